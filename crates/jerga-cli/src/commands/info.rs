@@ -1,0 +1,120 @@
+//! `jerga info`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use jerga::internal::{FORMAT_VERSION, Member, Model};
+use jerga_corpus::{count, thousands};
+use jerga_train::Recipe;
+use serde_json::{Value, json};
+
+use crate::terminal::{self, list, percent, printable};
+use crate::{Status, output};
+
+/// Print a model's recipe, labels, size and dev score
+#[derive(Args)]
+pub(crate) struct Info {
+    /// The model file
+    #[arg(value_name = "MODEL", required_unless_present = "model")]
+    file: Option<PathBuf>,
+    /// The model file, as other commands take it
+    #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+    model: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Print only the whole recipe (of an ensemble, its first member's), for `train --recipe`
+    #[arg(long, conflicts_with = "json")]
+    recipe: bool,
+}
+
+fn member_json(member: &Member) -> Value {
+    let (run, featurizer) = (&member.provenance, &member.featurizer);
+    let tables = featurizer.tables.iter();
+    let vectors: Vec<_> = tables
+        .map(|table| json!({"name": table.name(), "words": table.words().size(), "dimensions": table.dimensions()}))
+        .collect();
+    json!({
+        "recipe": {"name": run.recipe, "model": featurizer.description, "training": run.training},
+        "parameters": member.layout().parameters(),
+        "vectors": vectors,
+        "train_posts": run.train_posts,
+        "dev_posts": run.dev_posts,
+        "dev_f1": run.dev_f1,
+        "epoch": run.epoch,
+        "seed": run.seed,
+        "jerga_version": run.jerga_version,
+    })
+}
+
+fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
+    let (run, featurizer) = (&member.provenance, &member.featurizer);
+    let (description, name) = (&featurizer.description, |value: Value| value.as_str().unwrap_or_default().to_owned());
+    let tables = featurizer
+        .tables
+        .iter()
+        .map(|table| format!("{} ({} × {})", table.name(), count(table.words().size(), "word"), table.dimensions()));
+    let learnt = featurizer.words.iter().map(|words| format!("none; learnt {}", count(words.size(), "word")));
+    vec![
+        ("recipe", run.recipe.clone()),
+        (
+            "network",
+            format!(
+                "{}, BiLSTM {:?}, {} CRF",
+                name(json!(description.combiner)),
+                description.hidden,
+                name(json!(description.crf))
+            ),
+        ),
+        ("parameters", thousands(member.layout().parameters())),
+        ("vectors", list(tables.chain(learnt))),
+        (
+            "trained on",
+            format!("{}, seed {}, by jerga {}", count(run.train_posts, "post"), run.seed, run.jerga_version),
+        ),
+        ("dev F1", format!("{} on {}, at epoch {}", percent(run.dev_f1), count(run.dev_posts, "post"), run.epoch)),
+    ]
+}
+
+impl Info {
+    pub(crate) fn run(self) -> Result<Status> {
+        let path = self.file.or(self.model).unwrap_or_default();
+        let (model, bytes) = (Model::load(&path)?, path.metadata()?.len());
+        let members: Vec<Value> = model.members.iter().map(member_json).collect();
+        if self.recipe {
+            let recipe: Recipe =
+                serde_json::from_value(members[0]["recipe"].clone()).with_context(|| path.display().to_string())?;
+            output::print(&recipe.annotated())?;
+        } else if self.json {
+            let (labels, merge) = (model.labels(), model.merge);
+            output::print_json(
+                &json!({"format_version": FORMAT_VERSION, "bytes": bytes, "labels": labels, "merge": merge, "members": members}),
+            )?;
+        } else {
+            let mut rows = vec![
+                ("labels", list(model.labels())),
+                ("size", format!("{:.1} MB, format {FORMAT_VERSION}", bytes as f64 / 1e6)),
+            ];
+            if members.len() > 1 {
+                rows.push((
+                    "ensemble",
+                    format!(
+                        "{} networks, merged by {}",
+                        members.len(),
+                        json!(model.merge).as_str().unwrap_or_default()
+                    ),
+                ));
+            }
+            for member in &model.members {
+                rows.extend((members.len() > 1).then(|| ("", String::new())));
+                rows.extend(member_rows(member));
+            }
+            output::print(&terminal::table(
+                &rows.iter().map(|(key, value)| vec![key.to_string(), printable(value)]).collect::<Vec<_>>(),
+                2,
+            ))?;
+        }
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,210 @@
+//! The flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use jerga::Tagger;
+use jerga_corpus::read::{
+    self, Annotations, Apostrophes, BlankTokens, Column, Discontinuous, Encoding, InvalidTags, Labels, Unaccepted,
+};
+use jerga_corpus::{Choice, LabelMap, Misaligned, Overlaps, Repairs, Scheme, Tag, write};
+use jerga_text::OffsetUnit;
+
+/// Other names for formats, so that `--from` and `--to` take the names of the tools too.
+fn aliases<T: Choice>(name: &str) -> Vec<&'static str> {
+    let names: &[&str] = match name {
+        "lines" => &["text", "txt"],
+        "conll" => &["conllu", "calcs"],
+        "jsonl" => &["json", "huggingface", "hf", "doccano", "prodigy", "label-studio", "spacy"],
+        "huggingface" => &["hf"],
+        "bio" => &["iob2"],
+        "bioes" => &["iobes"],
+        "bilou" => &["biluo"],
+        _ => &[],
+    };
+    let is_taken = |alias: &str| T::ALL.iter().any(|choice| choice.1 == alias);
+    // Where a tool has a layout of its own, `jsonl` must not stand in for the other tools.
+    if names.iter().any(|alias| is_taken(alias)) { Vec::new() } else { names.to_vec() }
+}
+
+/// Parses a [`Choice`], and lists its values in the help.
+pub(crate) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
+    let value = |&(_, name, help): &(T, &'static str, &'static str)| {
+        PossibleValue::new(name).help(help.trim()).aliases(aliases::<T>(name))
+    };
+    PossibleValuesParser::new(T::ALL.iter().map(value)).map(move |given| {
+        T::ALL.iter().find(|choice| value(choice).matches(&given, true)).map(|choice| choice.0).unwrap_or_default()
+    })
+}
+
+/// Where the texts are in a file.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Reading")]
+pub(crate) struct TextFlags {
+    /// The input's format
+    #[arg(long, value_name = "FORMAT", value_parser = choice::<read::Format>(), default_value = "auto", ignore_case = true)]
+    from: read::Format,
+    /// The encoding of a file with no byte-order mark [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
+    /// The JSON field or the column that holds a whole post
+    #[arg(long, value_name = "NAME")]
+    field: Option<Column>,
+    /// The column (a name, or a number from 1) or JSON field that holds the tokens
+    #[arg(long, value_name = "COLUMN")]
+    token_column: Option<Column>,
+    /// What the input's offsets count: chars, bytes or utf16
+    #[arg(long, value_name = "UNIT", default_value = "chars")]
+    input_offsets: OffsetUnit,
+    /// What to do with a row that has no token
+    #[arg(long, value_name = "RULE", value_parser = choice::<BlankTokens>(), default_value = "keep")]
+    blank_tokens: BlankTokens,
+    /// What to do with the apostrophe in a CSV cell such as '@name
+    #[arg(long, value_name = "RULE", value_parser = choice::<Apostrophes>(), default_value = "remove")]
+    apostrophes: Apostrophes,
+}
+
+impl TextFlags {
+    pub(crate) fn options(&self) -> read::Options {
+        let Self { from, encoding, field, token_column, input_offsets, blank_tokens, apostrophes } = self.clone();
+        let (format, labels, encoding, offsets) = (from, Labels::Ignored, encoding.unwrap_or_default(), input_offsets);
+        read::Options {
+            format,
+            labels,
+            encoding,
+            field,
+            token_column,
+            offsets,
+            blank_tokens,
+            apostrophes,
+            ..Default::default()
+        }
+    }
+}
+
+/// Where the texts and their labels are in a file.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Reading")]
+pub(crate) struct CorpusFlags {
+    #[command(flatten)]
+    text: TextFlags,
+    /// The column (a name, or a number from 1) or JSON field that holds the tags or spans
+    #[arg(long, value_name = "COLUMN")]
+    tag_column: Option<Column>,
+    /// The tags that 0, 1, 2… stand for: a list such as O,B-PER,I-PER, or a file with one a line
+    #[arg(long, value_name = "TAGS", value_parser = numbered_tags)]
+    labels: Option<NumberedTags>,
+    /// Renames labels, as in PERSON=PER,MISC=O; O removes one
+    #[arg(long, value_name = "OLD=NEW,...")]
+    map_labels: Option<LabelMap>,
+    /// What to do about tag sequences that the file's scheme does not allow
+    #[arg(long, value_name = "RULE", value_parser = choice::<InvalidTags>(), default_value = "keep")]
+    invalid_tags: InvalidTags,
+    /// What to do when spans overlap and tags are needed
+    #[arg(long, value_name = "RULE", value_parser = choice::<Overlaps>(), default_value = "longest")]
+    overlaps: Overlaps,
+    /// What to do when a span cuts a token and tags are needed
+    #[arg(long, value_name = "RULE", value_parser = choice::<Misaligned>(), default_value = "split")]
+    misaligned: Misaligned,
+    /// What to do with a span in several pieces
+    #[arg(long, value_name = "RULE", value_parser = choice::<Discontinuous>(), default_value = "split")]
+    discontinuous: Discontinuous,
+    /// What to do with a record that was rejected, ignored or never annotated
+    #[arg(long, value_name = "RULE", value_parser = choice::<Unaccepted>(), default_value = "skip")]
+    unaccepted: Unaccepted,
+    /// Which of a Label Studio task's annotations to read
+    #[arg(long, value_name = "RULE", value_parser = choice::<Annotations>(), default_value = "first")]
+    annotations: Annotations,
+}
+
+#[derive(Clone, Default)]
+struct NumberedTags(Vec<Tag>);
+
+fn numbered_tags(given: &str) -> Result<NumberedTags, String> {
+    let list = if given.contains(',') {
+        given.to_owned()
+    } else {
+        std::fs::read_to_string(given).map_err(|error| error.to_string())?
+    };
+    // Also as a Python or JSON list prints.
+    let names = list
+        .split([',', '\n'])
+        .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]'\"\u{feff}".contains(c)));
+    names.filter(|name| !name.is_empty()).map(str::parse).collect::<Result<_, _>>().map(NumberedTags)
+}
+
+impl CorpusFlags {
+    pub(crate) fn options(&self, labels: Labels) -> read::Options {
+        let Self { tag_column, invalid_tags, discontinuous, unaccepted, annotations, .. } = self.clone();
+        let (numbered_tags, map) =
+            (self.labels.clone().unwrap_or_default().0, self.map_labels.clone().unwrap_or_default());
+        read::Options {
+            labels,
+            tag_column,
+            numbered_tags,
+            map,
+            invalid_tags,
+            discontinuous,
+            unaccepted,
+            annotations,
+            ..self.text.options()
+        }
+    }
+
+    pub(crate) fn repairs(&self) -> Repairs {
+        Repairs { overlaps: self.overlaps, misaligned: self.misaligned }
+    }
+}
+
+/// How posts are written.
+#[derive(Args)]
+#[command(next_help_heading = "Writing")]
+pub(crate) struct WriteFlags {
+    /// Write to this file, once all has gone well, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// What the output's offsets count: chars, bytes or utf16
+    #[arg(long, value_name = "UNIT", default_value = "chars")]
+    offsets: OffsetUnit,
+    /// The scheme of the tags written
+    #[arg(long, value_parser = choice::<Scheme>(), default_value = "bio", ignore_case = true)]
+    scheme: Scheme,
+    /// With --to conll, write each post's id and text in comments
+    #[arg(long)]
+    comments: bool,
+}
+
+impl WriteFlags {
+    pub(crate) fn options(&self, format: write::Format) -> write::Options {
+        write::Options {
+            format,
+            scheme: self.scheme,
+            offsets: self.offsets,
+            comments: self.comments,
+            ..Default::default()
+        }
+    }
+}
+
+/// How many cores to use.
+#[derive(Args, Clone, Copy)]
+pub(crate) struct Threads {
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub(crate) fn get(self) -> NonZeroUsize {
+        let given = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+        given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+
+    /// The model at `path`, on this many threads.
+    pub(crate) fn tagger(self, path: &Path) -> Result<Tagger> {
+        Ok(Tagger::load(path)?.with_threads(self.get()))
+    }
+}

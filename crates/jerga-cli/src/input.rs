@@ -1,0 +1,77 @@
+//! Reads the files that a command names.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use jerga_corpus::read::{Options, Reader, Summary};
+use jerga_corpus::{Document, Error, Place, Repairs, Warnings};
+
+use crate::terminal;
+
+/// [`Repairs::align`] or [`Repairs::flatten`].
+pub(crate) type Repair = fn(Repairs, &mut Document, &mut Warnings) -> Result<(), Error>;
+
+/// All the posts of a file, repaired. Its warnings are printed.
+pub(crate) fn corpus(
+    path: &Path,
+    options: &Options,
+    repairs: Repairs,
+    repair: Repair,
+) -> Result<(Vec<Document>, Summary)> {
+    let (mut documents, mut summary) = Reader::open(path, options)?.read_all()?;
+    documents.iter_mut().try_for_each(|document| repair(repairs, document, &mut summary.warnings))?;
+    terminal::warnings(&summary.warnings);
+    Ok((documents, summary))
+}
+
+/// Posts to run a model on.
+#[derive(Args)]
+pub(crate) struct Posts {
+    /// Files of posts; - is standard input [default: standard input]
+    #[arg(value_name = "INPUT")]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// A post, instead of files
+    #[arg(long, conflicts_with = "inputs", allow_hyphen_values = true)]
+    text: Vec<String>,
+}
+
+/// What a stream of posts holds.
+pub(crate) enum Item {
+    Post(Result<Document, Error>),
+    /// A file has ended.
+    End(Summary),
+}
+
+impl Posts {
+    /// The posts of each input in turn. Every file is looked for before the first is read.
+    pub(crate) fn stream(&self, options: Options) -> Result<Box<dyn Iterator<Item = Item> + Send>> {
+        if !self.text.is_empty() {
+            let post = |text| Item::Post(Ok(Document::new(text, Place::file("--text"))));
+            return Ok(Box::new(self.text.clone().into_iter().map(post)));
+        }
+        if self.inputs.is_empty() && std::io::stdin().is_terminal() {
+            terminal::note("type a post a line; Ctrl-D ends");
+        }
+        let paths = if self.inputs.is_empty() { vec![PathBuf::from("-")] } else { self.inputs.clone() };
+        for path in &paths {
+            ensure!(
+                path == Path::new("-") || path.exists(),
+                "{}: no such file\nhint: to give a post itself, pass --text",
+                path.display()
+            );
+        }
+        Ok(Box::new(paths.into_iter().flat_map(move |path| items(Reader::open(&path, &options)))))
+    }
+}
+
+/// The posts of one file, and then its summary.
+pub(crate) fn items(reader: Result<Reader, Error>) -> impl Iterator<Item = Item> {
+    let mut reader = Some(reader);
+    let stop = |error| Item::Post(Err(Error { fatal: true, ..error }));
+    std::iter::from_fn(move || match reader.as_mut()?.as_mut().ok().and_then(Reader::next) {
+        Some(post) => Some(Item::Post(post)),
+        None => Some(reader.take()?.and_then(Reader::finish).map_or_else(stop, Item::End)),
+    })
+}

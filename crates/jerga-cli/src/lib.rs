@@ -1,0 +1,86 @@
+//! The `jerga` command line.
+
+mod commands;
+mod flags;
+mod inbox;
+mod input;
+mod output;
+mod progress;
+mod terminal;
+mod training;
+
+use std::ffi::OsString;
+use std::io;
+
+use clap::{Parser, Subcommand};
+use jerga_corpus::write::WriteError;
+
+use crate::commands::*;
+
+/// Finds named entities in noisy, code-switched text.
+#[derive(Parser)]
+#[command(name = "jerga", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Tag(tag::Tag),
+    Train(train::Train),
+    Eval(eval::Eval),
+    Convert(convert::Convert),
+    Info(info::Info),
+    Explain(explain::Explain),
+    Recipe(recipe::Print),
+    Sweep(sweep::Sweep),
+    Ensemble(ensemble::Ensemble),
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    Interrupted = 130,
+}
+
+/// Runs the command that `arguments` spell, the program's name first, and gives its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(usage) => {
+            // There is nowhere left to report a failure to print.
+            let _ = usage.print();
+            return usage.exit_code() as u8;
+        }
+    };
+    let result = match command {
+        Command::Tag(command) => command.run(),
+        Command::Train(command) => command.run(),
+        Command::Eval(command) => command.run(),
+        Command::Convert(command) => command.run(),
+        Command::Info(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Recipe(command) => command.run(),
+        Command::Sweep(command) => command.run(),
+        Command::Ensemble(command) => command.run(),
+    };
+    match result {
+        Ok(status) => status as u8,
+        Err(error) if is_closed_pipe(&error) => Status::Done as u8,
+        Err(error) => {
+            terminal::error(format_args!("{error:#}"));
+            Status::Failed as u8
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let io = match error.downcast_ref() {
+        Some(WriteError::Io(error)) => Some(error),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    io.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

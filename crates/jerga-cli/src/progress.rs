@@ -1,0 +1,53 @@
+//! Shows a training run: a bar on a terminal, and a line for each epoch anywhere.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use jerga_corpus::thousands;
+use jerga_train::{EpochReport, Event};
+
+use crate::terminal::{self, duration, percent};
+
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    start: Instant,
+    steps: u32,
+    left: String,
+}
+
+impl Progress {
+    pub(crate) fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{prefix} {bar:24} {pos}/{len}  {msg}").expect("the template is valid");
+        Self { bar: ProgressBar::new(0).with_style(style), start: Instant::now(), steps: 0, left: String::new() }
+    }
+
+    pub(crate) fn show(&mut self, event: Event) {
+        match event {
+            Event::Step { epoch, done, steps, fewest_left, most_left } => {
+                self.steps += 1;
+                let left: Duration = (self.start.elapsed() / self.steps).mul_f64(fewest_left as f64);
+                self.left =
+                    format!("{} {} left", if fewest_left < most_left { "at least" } else { "about" }, duration(left));
+                self.bar.set_prefix(format!("epoch {epoch}"));
+                self.bar.set_message(self.left.clone());
+                self.bar.set_length(steps as u64);
+                self.bar.set_position(done as u64);
+            }
+            Event::Epoch(EpochReport { epoch, loss, dev, rate, best, time, tokens }) => self.bar.suspend(|| {
+                let speed = thousands((tokens as f64 / time.as_secs_f64()) as usize);
+                let (f1, mark) = (percent(dev.f1()), if best { '*' } else { ' ' });
+                terminal::note(format_args!(
+                    "epoch {epoch:<3} loss {loss:<7.3} dev F1 {f1:>6}{mark} rate {rate:.1e}  {speed} words/s  {}",
+                    self.left
+                ));
+            }),
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

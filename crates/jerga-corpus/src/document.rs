@@ -1,0 +1,232 @@
+//! A post and its names, whatever file it came from.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::echo::Echo;
+use crate::scheme::{Scheme, Tag};
+use crate::{Concern, Label, LabelMap, Place, Warnings};
+
+/// A name in a text, as a range of bytes that is not empty.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Span {
+    range: Range<usize>,
+    label: Label,
+    score: Option<f32>,
+}
+
+impl Span {
+    /// The span of `range`, unless that is empty.
+    pub fn new(range: Range<usize>, label: Label) -> Option<Self> {
+        (!range.is_empty()).then_some(Self { range, label, score: None })
+    }
+
+    /// The span from the first of `tokens` to the last. There is at least one.
+    pub fn over(tokens: &[Range<usize>], label: Label) -> Self {
+        Self { range: tokens[0].start..tokens[tokens.len() - 1].end, label, score: None }
+    }
+
+    /// The span with a model's probability.
+    pub fn with_score(self, score: f32) -> Self {
+        Self { score: Some(score), ..self }
+    }
+
+    /// Where it is, in bytes.
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// What kind of name it is.
+    pub fn label(&self) -> &Label {
+        &self.label
+    }
+
+    /// A model's probability, if a model found it.
+    pub fn score(&self) -> Option<f32> {
+        self.score
+    }
+
+    /// The numbers of the `tokens` that it touches.
+    pub fn tokens(&self, tokens: &[Range<usize>]) -> Range<usize> {
+        let first = tokens.partition_point(|token| token.end <= self.range.start);
+        first..tokens.partition_point(|token| token.start < self.range.end)
+    }
+
+    pub(crate) fn moved(&self, range: Range<usize>) -> Option<Self> {
+        (!range.is_empty()).then(|| Self { range, ..self.clone() })
+    }
+
+    pub(crate) fn key(&self) -> (usize, usize, &Label) {
+        (self.range.start, self.range.end, &self.label)
+    }
+}
+
+/// A record's fields, each exactly as it was written.
+pub(crate) type Fields = IndexMap<String, Box<RawValue>>;
+
+/// One post.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    pub(crate) text: String,
+    /// In order, apart, and none empty.
+    pub(crate) tokens: Option<Vec<Range<usize>>>,
+    /// Sorted. They may overlap or cut tokens until [`Repairs`](crate::Repairs) have been applied.
+    pub(crate) spans: Vec<Span>,
+    pub(crate) place: Place,
+    /// Each token's line, in a file with a token a line.
+    pub(crate) lines: Vec<usize>,
+    /// Each token's tag as written, if the spans came from tags.
+    pub(crate) tags: Vec<Tag>,
+    /// The record's fields other than its labels.
+    pub(crate) fields: Fields,
+    /// The lines that it was read from, in a table or a column file.
+    pub(crate) echo: Option<Echo>,
+}
+
+impl Document {
+    /// A post with no tokens and no spans.
+    pub fn new(text: String, place: Place) -> Self {
+        Self { text, place, ..Self::default() }
+    }
+
+    /// A post of `words` with a space between them. None is empty.
+    pub(crate) fn from_words(words: &[impl AsRef<str>], place: Place) -> Self {
+        let (mut text, mut tokens) = (String::new(), Vec::with_capacity(words.len()));
+        for word in words {
+            text.extend((!tokens.is_empty()).then_some(' '));
+            tokens.push(text.len()..text.len() + word.as_ref().len());
+            text.push_str(word.as_ref());
+        }
+        Self { tokens: Some(tokens), ..Self::new(text, place) }
+    }
+
+    /// A post whose tokens are `words`, if `text` is those words with only spaces between them.
+    pub(crate) fn from_text_and_words(text: &str, words: &[impl AsRef<str>], place: Place) -> Option<Self> {
+        let is_gap = |gap: &str| jerga_text::tokenize(gap).is_empty();
+        let (mut end, mut tokens) = (0, Vec::with_capacity(words.len()));
+        for word in words.iter().map(AsRef::as_ref) {
+            let start = end + text[end..].find(word).filter(|&gap| is_gap(&text[end..end + gap]))?;
+            end = start + word.len();
+            tokens.push(start..end);
+        }
+        is_gap(&text[end..]).then(|| Self { tokens: Some(tokens), ..Self::new(text.to_owned(), place) })
+    }
+
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The tokens that it came with, as ranges of bytes.
+    pub fn tokens(&self) -> Option<&[Range<usize>]> {
+        self.tokens.as_deref()
+    }
+
+    /// The tokens that it came with, or else the tokenizer's.
+    pub fn tokenize(&self) -> Cow<'_, [Range<usize>]> {
+        self.tokens().map_or_else(|| jerga_text::tokenize(&self.text).into(), Cow::from)
+    }
+
+    /// The text of each token of [`tokenize`](Self::tokenize).
+    pub fn words(&self) -> Vec<&str> {
+        self.tokenize().iter().map(|token| &self.text[token.clone()]).collect()
+    }
+
+    /// The names, in order.
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// Where it starts.
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
+    /// Where the token at or after `byte` is written.
+    pub fn place_of(&self, byte: usize) -> Place {
+        let token = self.tokens().map(|tokens| tokens.partition_point(|token| token.end <= byte));
+        let line = token.and_then(|token| self.lines.get(token).or(self.lines.last()));
+        line.map_or_else(|| self.place.clone(), |&line| self.place.at(line))
+    }
+
+    /// The same post with other names.
+    pub fn with_spans(self, mut spans: Vec<Span>) -> Self {
+        spans.sort_by(|a, b| a.key().cmp(&b.key()));
+        Self { spans, tags: Vec::new(), ..self }
+    }
+
+    /// Renames or removes its labels.
+    pub fn rename(&mut self, map: &LabelMap) {
+        if map.is_empty() {
+            return;
+        }
+        self.spans = self
+            .spans
+            .iter()
+            .filter_map(|span| Some(Span { label: map.apply(&span.label)?, ..span.clone() }))
+            .collect();
+        for tag in &mut self.tags {
+            if let Tag::Inside(prefix, label) = tag {
+                *tag = map.apply(label).map_or(Tag::Outside, |label| Tag::Inside(*prefix, label));
+            }
+        }
+    }
+
+    /// The labels that `documents` use.
+    pub fn labels(documents: &[Self]) -> BTreeSet<Label> {
+        documents.iter().flat_map(Self::spans).map(|span| span.label.clone()).collect()
+    }
+
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let fields = self.fields.iter().map(|(name, value)| name.len() + value.get().len());
+        let lines = self.echo.iter().flat_map(|echo| &echo.lines).map(|(_, line)| size_of::<String>() + line.len());
+        size_of::<Self>() + self.text.len() + fields.chain(lines).sum::<usize>()
+    }
+
+    /// The same post as raw text.
+    pub fn without_tokens(self) -> Self {
+        Self { tokens: None, lines: Vec::new(), tags: Vec::new(), echo: None, ..self }
+    }
+
+    pub(crate) fn set_field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) {
+        self.fields.extend(serde_json::value::to_raw_value(value).map(|value| (name.to_owned(), value)));
+    }
+
+    /// Renames the field `name`, if there is one, to make room for jerga's field of that name.
+    pub(crate) fn set_aside(&mut self, name: &str, warnings: &mut Warnings) {
+        if let Some(value) = self.fields.shift_remove(name) {
+            let mut name = format!("input_{name}");
+            while self.fields.contains_key(&name) {
+                name.push('_');
+            }
+            self.fields.insert(name, value);
+            warnings.add(Concern::Overwritten, "kept with input_ before its name", self.place.clone());
+        }
+    }
+
+    /// Sets the tags, one for each token, and the spans that they stand for.
+    pub(crate) fn set_tags(&mut self, tags: Vec<Tag>) {
+        let tokens = self.tokens().unwrap_or_default();
+        self.spans = Tag::decode(&tags).into_iter().map(|(range, label)| Span::over(&tokens[range], label)).collect();
+        self.tags = tags;
+    }
+
+    /// The spans as a tag for each of `tokens`. A token that a span cuts counts as inside it.
+    pub fn encode(&self, tokens: &[Range<usize>], scheme: Scheme) -> Vec<Tag> {
+        scheme.encode(self.spans.iter().map(|span| (span.tokens(tokens), span.label())), tokens.len())
+    }
+
+    /// The spans whose tags, as written, `scheme` does not allow.
+    pub fn invalid_spans(&self, scheme: Scheme) -> impl Iterator<Item = &Span> {
+        let tokens = self.tokens().filter(|_| !self.tags.is_empty());
+        self.spans
+            .iter()
+            .filter(move |span| tokens.is_some_and(|tokens| !scheme.allows(&self.tags, span.tokens(tokens))))
+    }
+}

@@ -1,0 +1,92 @@
+//! Where something is in a file, and what is wrong there.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A file, and a line of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    file: Arc<str>,
+    line: Option<usize>,
+}
+
+impl Place {
+    /// A whole file.
+    pub fn file(name: &str) -> Self {
+        Self { file: name.into(), line: None }
+    }
+
+    /// A line, from 1, of the same file.
+    pub fn at(&self, line: usize) -> Self {
+        Self { file: self.file.clone(), line: Some(line) }
+    }
+
+    /// The file's name.
+    pub fn name(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// An error here.
+    pub fn error(&self, message: impl ToString) -> Error {
+        Error { place: self.clone(), message: message.to_string(), hint: None, fatal: false }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+/// Input that cannot be used as it is.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{place}: {message}{}", hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default())]
+pub struct Error {
+    /// Where.
+    pub place: Place,
+    /// What was expected and what was found.
+    pub message: String,
+    /// What would mend it.
+    pub hint: Option<String>,
+    /// Whether the rest of the file is out of reach too.
+    pub fatal: bool,
+}
+
+impl Error {
+    /// Adds what would mend it.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn fatal(self) -> Self {
+        Self { fatal: true, ..self }
+    }
+}
+
+/// The start of `text` in quotes, with control characters escaped, for a message.
+pub fn quote(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((cut, _)) => format!("{:?}…", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// `1 post`, `2 posts`, `1,000 entities`.
+pub fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ies", thousands(number)),
+        None => format!("{} {noun}s", thousands(number)),
+    }
+}
+
+/// `12,345`
+pub fn thousands(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1000), number % 1000) }
+}

@@ -1,0 +1,76 @@
+//! JSON records, in the shapes that annotation tools and data sets give them.
+
+mod label_studio;
+mod record;
+mod spacy;
+mod spans;
+mod stream;
+
+use std::collections::VecDeque;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+pub(super) use self::record::{SPAN_FIELDS, TEXT_FIELDS, document};
+use self::stream::Stream;
+use super::text::Text;
+use super::{Context, Source};
+use crate::document::Fields;
+use crate::{Document, Error, Place, quote};
+
+pub(super) struct Records {
+    stream: Stream,
+    /// The rest of a record that holds several posts.
+    waiting: VecDeque<Document>,
+}
+
+/// serde's message without its position, which counts from the start of a record or a field.
+fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    cause.chars().take(200).collect()
+}
+
+/// The value of the field `name`, as the type that it should have.
+fn parse<'a, T: Deserialize<'a>>(name: &str, value: &'a RawValue, place: &Place) -> Result<T, Error> {
+    serde_json::from_str(value.get())
+        .map_err(|error| place.error(format!("in the field {}: {}", quote(name), cause(&error))))
+}
+
+impl Records {
+    pub(super) fn new(text: Text) -> Self {
+        Self { stream: Stream::new(text), waiting: VecDeque::new() }
+    }
+
+    fn fields(&self, line: usize, record: &str, file: &Place) -> Result<Fields, Error> {
+        let text = |text| ("text".to_owned(), text);
+        let fields = match record.as_bytes() {
+            [b'"', ..] if self.stream.is_array() => {
+                serde_json::from_str(record).map(|value| Fields::from([text(value)]))
+            }
+            // spaCy's training examples: `["text", {"entities": [[0, 4, "LOC"]]}]`
+            [b'[', ..] if self.stream.is_array() => serde_json::from_str::<(_, Fields)>(record)
+                .map(|(value, rest)| [text(value)].into_iter().chain(rest).collect()),
+            [b'{', ..] => serde_json::from_str(record),
+            _ => return Err(file.at(line).error(format!("expected a JSON object, found {}", quote(record.trim())))),
+        };
+        fields.map_err(|error| {
+            let lines = error.line().clamp(1, record.trim_end().lines().count().max(1));
+            file.at(line + lines - 1).error(format!("this is not valid JSON: {}", cause(&error)))
+        })
+    }
+}
+
+impl Source for Records {
+    fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
+        while self.waiting.is_empty() {
+            let Some((line, record)) = self.stream.next()? else { break };
+            let (fields, place) = (self.fields(line, &record, &context.file)?, context.file.at(line));
+            match fields.get("paragraphs").filter(|_| context.options.field.is_none() && !fields.contains_key("text")) {
+                Some(paragraphs) => self.waiting.extend(spacy::documents(paragraphs, &place, context)?),
+                None => self.waiting.extend(document(fields, context.options.field.clone(), place, context)?),
+            }
+        }
+        Ok(self.waiting.pop_front())
+    }
+}

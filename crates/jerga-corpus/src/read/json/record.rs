@@ -1,0 +1,204 @@
+//! Finds the text, the tokens and the labels among a record's fields.
+
+use std::ops::Range;
+
+use jerga_text::OffsetMap;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{label_studio, parse, spans};
+use crate::document::Fields;
+use crate::read::{Column, Context, Labels, marks};
+use crate::{Concern, Document, Error, Place, count, quote};
+
+pub(in crate::read) const TEXT_FIELDS: [&str; 8] =
+    ["text", "full_text", "tweet", "post", "content", "body", "message", "sentence"];
+const TOKEN_FIELDS: [&str; 2] = ["tokens", "words"];
+pub(in crate::read) const SPAN_FIELDS: [&str; 8] =
+    ["entities", "spans", "ents", "ner_tags", "ner", "label", "labels", "tags"];
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Token {
+    Word(String),
+    Placed { start: usize, end: usize },
+}
+
+fn names(fields: &Fields) -> String {
+    fields.keys().take(12).map(|name| quote(name)).collect::<Vec<_>>().join(", ")
+}
+
+/// The field that the user `chose`, or else the first of `usual` that `fits`.
+fn find(fields: &Fields, chose: Option<&Column>, usual: &[&str], fits: fn(&str) -> bool) -> Option<String> {
+    let named = |name: &str| {
+        fields.get_key_value(name).or_else(|| fields.iter().find(|field| field.0.eq_ignore_ascii_case(name)))
+    };
+    let found = match chose {
+        Some(chosen) => named(&chosen.to_string()),
+        None => usual.iter().filter_map(|name| named(name)).find(|field| fits(field.1.get())),
+    };
+    found.map(|field| field.0.clone())
+}
+
+/// The text is at the top, or in a Label Studio task's `data`, or at a path such as `tweet.text`.
+fn find_text(
+    fields: &Fields,
+    chose: Option<&Column>,
+    place: &Place,
+) -> Result<Option<(Option<String>, String)>, Error> {
+    if let Some(name) = find(fields, chose, &TEXT_FIELDS, |_| true) {
+        return Ok(Some((Some(name.clone()), parse(&name, &fields[&name], place)?)));
+    }
+    let path = chose.map(Column::to_string).unwrap_or_default();
+    let (outer, inner) = path
+        .split_once('.')
+        .map_or(("data", chose.cloned()), |(outer, inner)| (outer, Some(Column::Name(inner.into()))));
+    match fields.get(outer) {
+        Some(value) if value.get().starts_with('{') => {
+            Ok(find_text(&parse(outer, value, place)?, inner.as_ref(), place)?.map(|(_, text)| (None, text)))
+        }
+        // Older versions of doccano.
+        Some(value) if chose.is_none() => Ok(Some((None, parse(outer, value, place)?))),
+        _ => Ok(None),
+    }
+}
+
+/// Tokens given by their offsets. White space, which spaCy makes tokens of, is left between them.
+fn place_tokens(tokens: &[Token], text: &str, context: &Context) -> Option<Vec<Range<usize>>> {
+    let map = OffsetMap::new(text, context.options.offsets);
+    let range = |token: &Token| match *token {
+        Token::Placed { start, end } if start <= end => Some(map.byte(start)?..map.byte(end)?),
+        _ => None,
+    };
+    let mut ranges = tokens.iter().map(range).collect::<Option<Vec<_>>>()?;
+    let in_order = ranges.windows(2).all(|pair| pair[0].end <= pair[1].start);
+    ranges.retain(|range| in_order && !text[range.clone()].trim().is_empty());
+    in_order.then_some(ranges)
+}
+
+fn words(tokens: Vec<Token>, place: &Place) -> Result<Vec<String>, Error> {
+    let word = |token| match token {
+        Token::Word(word) => Ok(word),
+        Token::Placed { .. } => Err(place.error("expected the tokens to be strings")),
+    };
+    tokens.into_iter().map(word).collect()
+}
+
+/// A post of `words` and their `tags`, if any, in `text` if they spell it.
+pub(super) fn tagged(
+    text: Option<&str>,
+    words: Vec<String>,
+    tags: Option<Vec<String>>,
+    place: &Place,
+    context: &mut Context,
+) -> Result<Document, Error> {
+    if let Some(tags) = tags.as_ref().filter(|tags| tags.len() != words.len()) {
+        return Err(place.error(format!("found {} and {}", count(words.len(), "token"), count(tags.len(), "tag"))));
+    }
+    let (mut tokens, mut parsed) = (Vec::new(), Vec::new());
+    for (number, word) in words.into_iter().enumerate() {
+        if let Some(token) = context.token(word, place)? {
+            tokens.push(token);
+            parsed.extend(tags.as_ref().map(|tags| context.tag(&tags[number], place)).transpose()?);
+        }
+    }
+    let mut document = context.spell(text, &tokens, place.clone());
+    document.set_tags(parsed);
+    Ok(document)
+}
+
+/// A post of `text`, with `tokens` if they are its tokens.
+fn untagged(text: String, tokens: Option<Vec<Token>>, place: &Place, context: &mut Context) -> Document {
+    let given = tokens.is_some();
+    let tokens = tokens.and_then(|tokens| {
+        place_tokens(&tokens, &text, context).filter(|_| !tokens.is_empty()).or_else(|| {
+            let words = words(tokens, place).ok().filter(|words| !words.iter().any(String::is_empty))?;
+            Document::from_text_and_words(&text, &words, place.clone())?.tokens
+        })
+    });
+    if given && tokens.is_none() {
+        context.warnings.add(Concern::TextDiffers, "the text was read, and not the tokens", place.clone());
+    }
+    Document { tokens, ..Document::new(text, place.clone()) }
+}
+
+/// A list of tags, and not of spans.
+fn as_tags(name: &str, labels: &RawValue, place: &Place) -> Result<Option<Vec<String>>, Error> {
+    if labels.get().strip_prefix('[').is_none_or(|items| items.trim_start().starts_with(['[', '{', ']'])) {
+        return Ok(None);
+    }
+    let text = |tag| if let Value::String(tag) = tag { tag } else { tag.to_string() };
+    Ok(Some(parse::<Vec<Value>>(name, labels, place)?.into_iter().map(text).collect()))
+}
+
+/// The post in `fields`, unless it is to be left out. `text_field` is where the user says it is.
+pub(in crate::read) fn document(
+    mut fields: Fields,
+    text_field: Option<Column>,
+    place: Place,
+    context: &mut Context,
+) -> Result<Option<Document>, Error> {
+    let is_list = |value: &str| value.starts_with('[');
+    let (text_name, text) = find_text(&fields, text_field.as_ref(), &place)?.unzip();
+    let tokens = find(&fields, context.options.token_column.as_ref(), &TOKEN_FIELDS, is_list);
+    let tokens: Option<Vec<Token>> = match tokens {
+        Some(name) if text.is_none() => {
+            Some(parse::<Vec<String>>(&name, &fields[&name], &place)?.into_iter().map(Token::Word).collect())
+        }
+        Some(name) => Some(parse(&name, &fields[&name], &place).unwrap_or_default()),
+        None => None,
+    };
+    if text.is_none() && (tokens.is_none() || text_field.is_some()) {
+        let wanted = text_field.map_or("text".to_owned(), |field| field.to_string());
+        let error = place.error(format!("this record has no field {}; it has {}", quote(&wanted), names(&fields)));
+        return Err(error.hint("name the field that holds the text with --field"));
+    }
+    let (mut marks, mut tags) = (Vec::new(), None);
+    if context.wants_labels() {
+        let answer = fields.get("answer").map(|answer| answer.get().to_owned());
+        if let Some(answer @ (r#""reject""# | r#""ignore""#)) = answer.as_deref()
+            && !context.keeps_unaccepted(&format!("the annotator's answer to this record was {answer}"), &place)?
+        {
+            return Ok(None);
+        }
+        let chosen = context.options.tag_column.clone();
+        if let Some((name, labels)) =
+            find(&fields, chosen.as_ref(), &SPAN_FIELDS, is_list).and_then(|name| fields.shift_remove_entry(&name))
+        {
+            tags = as_tags(&name, &labels, &place)?;
+            marks = if tags.is_none() { spans::marks(&name, &labels, &place)? } else { marks };
+        } else if label_studio::is_task(&fields) {
+            let Some(found) = label_studio::marks(&mut fields, &place, context)? else { return Ok(None) };
+            marks = found;
+        } else if let Some(name) =
+            chosen.map(|name| name.to_string()).or_else(|| lacks_labels(&fields, context).then(|| "entities".into()))
+        {
+            let error = place.error(format!("this record has no list {}; it has {}", quote(&name), names(&fields)));
+            return Err(error.hint("name the field that holds the spans or tags with --tag-column"));
+        }
+    }
+    let mut document = match (text, tokens) {
+        (Some(text), tokens) if tags.is_none() => untagged(text, tokens, &place, context),
+        (text, Some(tokens)) => tagged(text.as_deref(), words(tokens, &place)?, tags, &place, context)?,
+        (_, None) => {
+            return Err(place.error("this record has tags but no tokens").hint("name their field with --token-column"));
+        }
+    };
+    if !marks.is_empty() {
+        let spans = marks::resolve(&marks, &document.text, context)?;
+        document = document.with_spans(spans);
+    }
+    document.fields = fields;
+    if text_name.flatten().as_deref() != Some("text") {
+        document.set_aside("text", &mut context.warnings);
+    }
+    Ok(Some(document))
+}
+
+/// Prodigy and Label Studio leave the list out of an annotated record that has no spans.
+fn lacks_labels(fields: &Fields, context: &Context) -> bool {
+    let annotated = fields.contains_key("answer") || fields.contains_key("annotation_id");
+    let has_spans_elsewhere = fields.values().any(|value| spans::are_spans(value));
+    has_spans_elsewhere || context.options.labels == Labels::Required && !annotated
+}

@@ -1,0 +1,65 @@
+//! A JSON list of spans, as triples or as objects under any tool's names.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::parse;
+use crate::read::marks::Mark;
+use crate::{Error, Place};
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a label as a string, or a list of them")]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+/// serde also reads a struct from a list, which makes `[0, 4, "LOC"]` a span.
+#[derive(Deserialize)]
+#[serde(expecting = "a span, such as [0, 4, \"LOC\"]")]
+struct Written {
+    #[serde(alias = "start_offset", alias = "start_char")]
+    start: usize,
+    #[serde(alias = "end_offset", alias = "end_char")]
+    end: usize,
+    #[serde(default, alias = "labels", alias = "entity_group")]
+    label: Option<Names>,
+    #[serde(default)]
+    text: Option<String>,
+    #[serde(default)]
+    score: Option<f32>,
+    /// The label, when nothing else is.
+    #[serde(default, rename = "type")]
+    kind: Option<String>,
+}
+
+/// The marks of one span: one for each of its labels.
+pub(super) fn span(name: &str, span: &RawValue, place: &Place) -> Result<Vec<Mark>, Error> {
+    let Written { start, end, label, text, score, kind } = parse(name, span, place)?;
+    let labels = match label.or(kind.map(Names::One)) {
+        Some(Names::One(label)) => vec![label],
+        Some(Names::Many(labels)) if !labels.is_empty() => labels,
+        _ => return Err(place.error(format!("the span {start}..{end} has no label"))),
+    };
+    let mark = |label| Mark {
+        pieces: std::iter::once(start..end).collect(),
+        label,
+        text: text.clone(),
+        score,
+        place: place.clone(),
+    };
+    Ok(labels.into_iter().map(mark).collect())
+}
+
+pub(super) fn marks(name: &str, list: &RawValue, place: &Place) -> Result<Vec<Mark>, Error> {
+    let mut marks = Vec::new();
+    for item in parse::<Vec<&RawValue>>(name, list, place)? {
+        marks.extend(span(name, item, place)?);
+    }
+    Ok(marks)
+}
+
+/// Whether `value` is a list of one or more labelled spans.
+pub(super) fn are_spans(value: &RawValue) -> bool {
+    value.get().starts_with('[') && marks("", value, &Place::default()).is_ok_and(|marks| !marks.is_empty())
+}

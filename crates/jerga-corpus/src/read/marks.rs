@@ -1,0 +1,89 @@
+//! Spans as annotation tools save them, and their check against the text.
+
+use std::ops::Range;
+
+use jerga_text::{OffsetMap, OffsetUnit};
+
+use super::{Context, Discontinuous};
+use crate::{Concern, Error, Label, Place, Span, quote};
+
+/// A span as written.
+pub(super) struct Mark {
+    /// One or more, in the file's unit.
+    pub(super) pieces: Vec<Range<usize>>,
+    pub(super) label: String,
+    /// What the tool says the span's text is.
+    pub(super) text: Option<String>,
+    pub(super) score: Option<f32>,
+    pub(super) place: Place,
+}
+
+impl Mark {
+    /// The pieces as ranges of bytes, or what is wrong with them.
+    fn locate(&self, text: &str, map: &OffsetMap<'_>) -> Result<Vec<Range<usize>>, String> {
+        let locate = |&Range { start, end }: &Range<usize>| match map.byte(start).zip(map.byte(end)) {
+            _ if start >= end => Err(format!("the span {start}..{end} does not end after it starts")),
+            Some((start, end)) => Ok(start..end),
+            None if end > map.offset(text.len()) => {
+                Err(format!("the span {start}..{end} runs past the text's end, at {}", map.offset(text.len())))
+            }
+            None => Err(format!("the span {start}..{end} cuts a character in two")),
+        };
+        let pieces = self.pieces.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
+        let Some(expected) = &self.text else { return Ok(pieces) };
+        let found = pieces.iter().map(|piece| &text[piece.clone()]).collect::<Vec<_>>().join(" ");
+        // brat writes a line break in a span as a space, and Label Studio as a backslash and an n.
+        let words = |text: &str| text.replace("\\n", " ").split_whitespace().collect::<Vec<_>>().join(" ");
+        if found == *expected || words(&found) == words(expected) && !found.trim().is_empty() {
+            return Ok(pieces);
+        }
+        let Range { start, end } = self.pieces[0];
+        Err(format!("the span {start}..{end} should be {}, but the text there is {}", quote(expected), quote(&found)))
+    }
+}
+
+/// Whether all `marks` fit `text` when they count in `unit`.
+pub(super) fn fit(marks: &[Mark], text: &str, unit: OffsetUnit) -> bool {
+    let map = OffsetMap::new(text, unit);
+    marks.iter().all(|mark| mark.locate(text, &map).is_ok())
+}
+
+/// The spans that `marks` stand for in `text`.
+pub(super) fn resolve(marks: &[Mark], text: &str, context: &mut Context) -> Result<Vec<Span>, Error> {
+    let (map, mut spans) = (OffsetMap::new(text, context.options.offsets), Vec::new());
+    for mark in marks {
+        let mut pieces = mark.locate(text, &map).map_err(|message| {
+            let error = mark.place.error(message);
+            match [OffsetUnit::Chars, OffsetUnit::Utf16, OffsetUnit::Bytes]
+                .into_iter()
+                .find(|&unit| fit(marks, text, unit))
+            {
+                Some(unit) => {
+                    error.hint(format!("the spans fit if their offsets count {unit}: pass --input-offsets {unit}"))
+                }
+                None => error,
+            }
+        })?;
+        if pieces.len() > 1 {
+            pieces.sort_by_key(|piece| piece.start);
+            let whole = pieces[0].start..pieces.iter().map(|piece| piece.end).max().unwrap_or(0);
+            let action;
+            (pieces, action) = match context.options.discontinuous {
+                Discontinuous::Split => (pieces, "each piece became a span"),
+                Discontinuous::Join => (vec![whole], "joined, with what lies between"),
+                Discontinuous::Skip => (Vec::new(), "left out"),
+                Discontinuous::Error => {
+                    return Err(mark
+                        .place
+                        .error("the span is in several pieces")
+                        .hint("pass --discontinuous split, join or skip"));
+                }
+            };
+            context.warnings.add(Concern::Discontinuous, action, mark.place.clone());
+        }
+        let label: Label = mark.label.parse().map_err(|message| mark.place.error(message))?;
+        let scored = |span: Span| mark.score.into_iter().fold(span, Span::with_score);
+        spans.extend(pieces.into_iter().filter_map(|piece| Span::new(piece, label.clone())).map(scored));
+    }
+    Ok(spans)
+}

@@ -1,0 +1,145 @@
+//! Reads posts from files, as streams. Each format has a module that gives [`Document`]s.
+
+mod brat;
+mod context;
+mod detect;
+mod json;
+mod lines;
+mod marks;
+mod options;
+mod table;
+mod text;
+
+use std::io::Read;
+use std::path::Path;
+
+use self::context::Context;
+pub use self::options::*;
+pub(crate) use self::table::is_document_marker;
+use self::text::Text;
+use crate::{Choice, Concern, Document, Echo, Error, Place, Scheme, Warnings};
+
+/// One format's reader.
+trait Source: Send {
+    /// The next post. After an error that is not fatal, the one after it.
+    fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error>;
+
+    /// The lines of a table that no post has claimed.
+    fn leftover(&mut self) -> Option<Echo> {
+        None
+    }
+}
+
+/// A file's posts, in order. An error stands in for a post, and a fatal one ends the file.
+pub struct Reader {
+    source: Box<dyn Source>,
+    context: Context,
+    /// For each scheme, the entities whose tags it does not allow.
+    invalid: Vec<(Scheme, Warnings)>,
+    ended: bool,
+}
+
+/// What is known of a file once it has been read.
+#[derive(Debug)]
+pub struct Summary {
+    /// The file.
+    pub file: Place,
+    /// The scheme that its tags are in.
+    pub scheme: Scheme,
+    /// What was mended or left out.
+    pub warnings: Warnings,
+    /// With [`Options::echo`], a table's lines after its last post.
+    pub leftover: Option<Echo>,
+}
+
+impl Reader {
+    /// Opens a file or a brat folder. The path `-` is standard input.
+    pub fn open(path: &Path, options: &Options) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Self::new(std::io::stdin(), text::STDIN, options);
+        }
+        let is_brat = path.is_dir() || detect::extension(&path.to_string_lossy()) == "ann";
+        if options.format == Format::Brat || options.format == Format::Auto && is_brat {
+            let context = Context::new(Place::file(&path.display().to_string()), options.clone());
+            return Ok(Self::of(Box::new(brat::Folder::open(path, &context.file)?), context));
+        }
+        Self::from_text(Text::open(path, options.encoding)?, options)
+    }
+
+    /// Reads `input` as a file called `name`.
+    pub fn new(input: impl Read + Send + 'static, name: &str, options: &Options) -> Result<Self, Error> {
+        Self::from_text(Text::new(input, Place::file(name), options.encoding)?, options)
+    }
+
+    fn from_text(mut text: Text, options: &Options) -> Result<Self, Error> {
+        let file = text.file.clone();
+        let mut context = Context::new(file.clone(), options.clone());
+        let source: Box<dyn Source> = match detect::format(&mut text, options)? {
+            Format::Lines if options.labels == Labels::Required => {
+                return Err(file
+                    .error("a post a line has no labels")
+                    .hint("if the file has tags, pass --from conll")
+                    .fatal());
+            }
+            Format::Lines => Box::new(lines::Plain(text)),
+            Format::Iob => Box::new(lines::Iob(text)),
+            Format::Jsonl => Box::new(json::Records::new(text)),
+            Format::Brat => return Err(file.error("brat annotations are read from a folder").fatal()),
+            format => table::open(text, format, &mut context)?,
+        };
+        Ok(Self::of(source, context))
+    }
+
+    fn of(source: Box<dyn Source>, context: Context) -> Self {
+        let invalid = Scheme::ALL.iter().map(|choice| (choice.0, Warnings::default())).collect();
+        Self { source, context, invalid, ended: false }
+    }
+
+    /// Ends the reading.
+    pub fn finish(mut self) -> Result<Summary, Error> {
+        // One stray `B-` shows that a file is not IO or IOB1, however many `I-` start entities.
+        let possible = |(scheme, invalid): &(Scheme, Warnings)| {
+            !matches!(scheme, Scheme::Io | Scheme::Iob1) || invalid.total() == 0
+        };
+        let (scheme, invalid) =
+            self.invalid.into_iter().filter(possible).min_by_key(|(_, invalid)| invalid.total()).unwrap_or_default();
+        if let Some(warning) = invalid.iter().next().filter(|_| self.context.options.invalid_tags == InvalidTags::Error)
+        {
+            let error =
+                warning.places[0].error(format!("this entity's tags are not valid {}", scheme.name().to_uppercase()));
+            return Err(error.hint("pass --invalid-tags keep to read them as conlleval does"));
+        }
+        let Context { file, mut warnings, .. } = self.context;
+        warnings.merge(invalid);
+        Ok(Summary { file, scheme, warnings, leftover: self.source.leftover() })
+    }
+
+    /// All the posts, or the first error.
+    pub fn read_all(mut self) -> Result<(Vec<Document>, Summary), Error> {
+        let documents = self.by_ref().collect::<Result<_, _>>()?;
+        Ok((documents, self.finish()?))
+    }
+
+    fn receive(&mut self, mut document: Document) -> Document {
+        for (scheme, invalid) in &mut self.invalid {
+            for span in document.invalid_spans(*scheme) {
+                invalid.add(Concern::InvalidTags, "read as conlleval does", document.place_of(span.range().start));
+            }
+        }
+        document.rename(&self.context.options.map);
+        document
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Document, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.ended {
+            return None;
+        }
+        let next = self.source.next(&mut self.context).transpose();
+        self.ended = next.as_ref().is_none_or(|next| next.as_ref().is_err_and(|error| error.fatal));
+        Some(next?.map(|document| self.receive(document)))
+    }
+}

@@ -1,0 +1,293 @@
+//! A table with a row a token: gathers its rows into posts.
+
+use std::collections::VecDeque;
+
+use super::cells::{Dialect, Row};
+use super::header::Header;
+use super::layout::{self, Layout};
+use super::{recall, remember};
+use crate::echo::{Echo, Role};
+use crate::read::text::{MAX_RECORD, Text};
+use crate::read::{Context, Labels, Source};
+use crate::{Document, Error, Place, Tag, count, quote};
+
+/// The layout is told from this many rows.
+const SAMPLED: usize = 200;
+/// The most lines in one post.
+const MAX_LINES: usize = 5_000_000;
+/// The widest gap between two tokens' offsets that is taken as spaces.
+const MAX_GAP: usize = 1000;
+
+/// `-DOCSTART-` in any spelling. Without a dash it could be a word, so it must stand first.
+pub(crate) fn is_document_marker(cell: &str, first: bool) -> bool {
+    let word = cell.trim_matches('-');
+    word.eq_ignore_ascii_case("docstart") && (word.len() < cell.len() || first && cell == "DOCSTART")
+}
+
+/// The key and value of `# key = value`.
+fn keyed_comment(row: &Row) -> Option<(&str, &str)> {
+    let (key, value) = row.text.strip_prefix('#')?.split_once('=')?;
+    let is_key = !key.trim().is_empty() && key.chars().all(|c| c.is_alphanumeric() || " ._-".contains(c));
+    let is_tagged = row.cells.iter().skip(1).any(|cell| Tag::is_evident(cell))
+        && (row.text.contains('\t') || !key.starts_with(' '));
+    (is_key && !is_tagged).then(|| (key.trim(), value.trim_ascii()))
+}
+
+/// `# some words`, which could also be the token `#` and its other columns.
+fn may_be_comment(row: &Row) -> bool {
+    row.text.starts_with("# ")
+        && row.cells.len() > 1
+        && !row.text.contains('\t')
+        && !row.cells.iter().any(|cell| Tag::is_evident(cell))
+}
+
+/// The rows of one post so far.
+#[derive(Default)]
+struct Post {
+    id: Option<String>,
+    /// From a comment, or rebuilt from offsets.
+    text: Option<String>,
+    chars: usize,
+    words: Vec<String>,
+    tags: Vec<Tag>,
+    lines: Vec<usize>,
+    /// The cells of each other column.
+    others: Vec<Vec<String>>,
+    bytes: usize,
+    error: Option<Error>,
+}
+
+impl Post {
+    fn has_begun(&self) -> bool {
+        !self.words.is_empty() || self.error.is_some()
+    }
+}
+
+pub(super) struct Tokens {
+    text: Text,
+    dialect: Dialect,
+    header: Header,
+    layout: Layout,
+    ahead: VecDeque<Result<Row, Error>>,
+    echo: Option<Echo>,
+}
+
+impl Tokens {
+    pub(super) fn new(
+        mut text: Text,
+        dialect: Dialect,
+        header: Option<Header>,
+        mut echo: Option<Echo>,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let is_token = |row: &Row| {
+            !row.is_blank()
+                && keyed_comment(row).is_none()
+                && !may_be_comment(row)
+                && !is_document_marker(row.cell(0), true)
+        };
+        let in_a_hurry = context.options.labels == Labels::Ignored && text.is_stream();
+        let (mut ahead, mut sampled, mut bytes) = (VecDeque::new(), 0, 0);
+        while sampled < SAMPLED && bytes < 1 << 20 {
+            let Some(row) = dialect.row(&mut text).transpose() else { break };
+            let stop = row.as_ref().map_or_else(|error| error.fatal, |row| in_a_hurry && sampled > 0 && row.is_blank());
+            sampled += usize::from(row.as_ref().is_ok_and(is_token));
+            bytes += row.as_ref().map_or(100, |row| row.text.len() + 1);
+            ahead.push_back(row);
+            if stop {
+                break;
+            }
+        }
+        let rows: Vec<&Row> = ahead.iter().flatten().filter(|row| is_token(row)).collect();
+        // A line that could not be read at all explains more than the layout of the rest.
+        let first_cause = |error| ahead.iter().find_map(|row| row.as_ref().err().cloned()).unwrap_or(error);
+        let layout =
+            Layout::infer(&rows, dialect, header.as_ref(), &context.options, &context.file).map_err(first_cause)?;
+        if dialect == Dialect::Columns && layout.width > 1 && !rows.iter().any(|row| row.text.contains('\t')) {
+            echo.iter_mut().for_each(|echo| echo.separator = ' ');
+        }
+        Ok(Self { text, dialect, header: header.unwrap_or_default(), layout, ahead, echo })
+    }
+
+    /// The columns that are neither the token, its tag nor the post's id.
+    fn others(&self) -> impl Iterator<Item = usize> + use<> {
+        let Layout { width, token, tag, post, .. } = self.layout;
+        (0..width).filter(move |&column| ![Some(token), tag, post].contains(&Some(column)))
+    }
+
+    fn is_comment(&self, row: &Row) -> bool {
+        let could_be_token = self.layout.tag.is_none() && row.cells.len() == self.layout.width;
+        keyed_comment(row).is_some() && (self.dialect == Dialect::Columns || row.cells.len() == 1)
+            || may_be_comment(row) && !could_be_token
+    }
+
+    /// Brings `row` to the layout's width, or says why it cannot be.
+    fn fit(&self, row: &mut Row, place: &Place) -> Result<(), Error> {
+        let Layout { width, token, tag, padded, .. } = self.layout;
+        if padded {
+            layout::unpad(&mut row.cells);
+        }
+        let by_spaces = self.dialect == Dialect::Columns && !row.text.trim_ascii_end().contains('\t');
+        if width == 1 && by_spaces && !row.cells.iter().skip(1).any(|cell| Tag::is_evident(cell)) {
+            row.cells = vec![row.text.trim_ascii().to_owned()];
+        }
+        // An unquoted comma as the token.
+        if let Dialect::Quoted(separator) = self.dialect
+            && row.cells.len() == width + 1
+            && row.cells[token..token + 2].iter().all(String::is_empty)
+        {
+            row.cells.splice(token..token + 2, [separator.to_string()]);
+        }
+        let mut extra = row.cells.iter().skip(width).filter(|cell| !cell.trim().is_empty());
+        let fits = match tag {
+            Some(tag) if row.cell(tag).is_empty() => false,
+            _ if row.cells.len() == width => true,
+            Some(tag) => {
+                (Tag::is_evident(row.cell(tag)) || extra.clone().count() == 0)
+                    && !extra.any(|cell| Tag::is_evident(cell))
+            }
+            None => row.cells.len() > token && !by_spaces && (self.dialect == Dialect::Columns || extra.count() == 0),
+        };
+        if fits {
+            return Ok(());
+        }
+        let expected =
+            if tag.is_some() && width == 2 { "a token and a tag".to_owned() } else { count(width, "column") };
+        let lacks_tag = tag.is_some() && row.cells.len() >= width && tag.is_some_and(|tag| row.cell(tag).is_empty());
+        let found = if lacks_tag { "an empty tag".to_owned() } else { count(row.cells.len(), "column") };
+        let error = place.error(format!("expected {expected}, found {found}: {}", quote(&row.text)));
+        Err(error.hint(match self.dialect {
+            _ if row.cells.len() <= width => {
+                "every token needs a tag; if the tag is in another column, pass --tag-column"
+            }
+            Dialect::Columns => "a token may hold a space only where tabs separate the columns",
+            Dialect::Quoted(_) => "a cell that holds the separator must be in quotes",
+        }))
+    }
+
+    /// Adds the token of `row` to `post`. False if the row has none.
+    fn add(&self, row: &Row, place: &Place, post: &mut Post, context: &mut Context) -> Result<bool, Error> {
+        let layout = &self.layout;
+        if layout.numbered && layout::is_extra_node(row.cell(0)) {
+            return Ok(false);
+        }
+        let cell = row.cell(layout.token);
+        let cell = if self.dialect == Dialect::Columns { cell } else { context.unguard(cell, place) };
+        let tag = layout
+            .tag
+            .map(|tag| if layout.misc { layout::misc_tag(row.cell(tag)).unwrap_or("O") } else { row.cell(tag) });
+        let tag = tag.map(|tag| context.tag(tag, place)).transpose()?;
+        let Some(word) = context.token(cell.to_owned(), place)? else { return Ok(false) };
+        if layout.calcs {
+            let Ok(start) = row.cell(2).parse::<usize>() else {
+                return Err(
+                    place.error(format!("expected the token's offset in column 3, found {}", quote(row.cell(2))))
+                );
+            };
+            // Offsets that run backwards were counted in another unit: the tokens are still apart.
+            let gap = start.checked_sub(post.chars).filter(|&gap| gap <= MAX_GAP).unwrap_or(1);
+            let end = row.cell(3).parse::<usize>().unwrap_or(start.saturating_add(word.chars().count() - 1));
+            post.text.get_or_insert_default().extend([&" ".repeat(gap), word.as_str()]);
+            (post.chars, post.bytes) = (end.saturating_add(1), post.bytes + gap);
+        }
+        post.others.resize(self.others().count(), Vec::new());
+        post.others.iter_mut().zip(self.others()).for_each(|(cells, column)| cells.push(row.cell(column).to_owned()));
+        post.words.push(word);
+        post.tags.extend(tag);
+        post.lines.push(row.line);
+        Ok(true)
+    }
+
+    /// Takes `row` into `post`, or puts it back if it starts the next. True if the post has ended.
+    fn take(&mut self, mut row: Row, post: &mut Post, context: &mut Context) -> bool {
+        let place = context.file.at(row.line);
+        let role = if row.is_blank() {
+            Role::Blank
+        } else if self.is_comment(&row) {
+            match keyed_comment(&row).filter(|_| !post.has_begun()) {
+                Some(("text", text)) if !self.layout.calcs => post.text = Some(text.to_owned()),
+                Some(("id" | "sent_id" | "sent_enum", id)) if self.layout.post.is_none() => {
+                    post.id = Some(id.to_owned())
+                }
+                _ => {}
+            }
+            Role::Other
+        } else if [0, self.layout.token].iter().any(|&column| is_document_marker(row.cell(column), !post.has_begun())) {
+            remember(&mut self.echo, Role::Other, &row.text);
+            return post.has_begun();
+        } else {
+            if let Some(id) = self
+                .layout
+                .post
+                .map(|column| row.cell(column))
+                .filter(|id| !id.is_empty() && Some(*id) != post.id.as_deref())
+            {
+                if post.has_begun() {
+                    self.ahead.push_front(Ok(row));
+                    return true;
+                }
+                post.id = Some(id.to_owned());
+            }
+            let added = self.fit(&mut row, &place).and_then(|()| self.add(&row, &place, post, context));
+            let added = added.unwrap_or_else(|error| {
+                post.error.get_or_insert(error);
+                false
+            });
+            if let Some(echo) = self.echo.as_ref().filter(|echo| echo.quoted) {
+                row.text.extend(std::iter::repeat_n(echo.separator, self.layout.width.saturating_sub(row.cells.len())));
+            }
+            if added { Role::Token } else { Role::Other }
+        };
+        remember(&mut self.echo, role, &row.text);
+        // An empty row in a spreadsheet means nothing when the posts have ids.
+        role == Role::Blank && post.has_begun() && self.layout.post.is_none()
+    }
+
+    fn finish(&mut self, post: Post, context: &mut Context) -> Result<Option<Document>, Error> {
+        if let Some(error) = post.error {
+            recall(&mut self.echo);
+            return Err(error);
+        }
+        let Some(&first) = post.lines.first() else { return Ok(None) };
+        let mut document = context.spell(post.text.as_deref(), &post.words, context.file.at(first));
+        document.set_tags(post.tags);
+        if let Some(id) = post.id {
+            document.set_field("id", &id);
+        }
+        if !post.others.is_empty() {
+            let names = self.others().map(|column| self.header.name(column));
+            document.set_field("columns", &names.zip(post.others).collect::<indexmap::IndexMap<_, _>>());
+        }
+        Ok(Some(Document { lines: post.lines, echo: recall(&mut self.echo), ..document }))
+    }
+}
+
+impl Source for Tokens {
+    fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
+        let mut post = Post::default();
+        while let Some(row) = self.ahead.pop_front().or_else(|| self.dialect.row(&mut self.text).transpose()) {
+            match row {
+                Err(error) if error.fatal => return Err(error),
+                Err(error) => drop(post.error.get_or_insert(error)),
+                Ok(row) => {
+                    post.bytes +=
+                        if post.has_begun() { row.text.len() + 8 * row.cells.len().saturating_sub(2) } else { 0 };
+                    let lines = self.echo.as_ref().map_or(post.lines.len(), |echo| echo.lines.len());
+                    if lines > MAX_LINES || post.bytes > MAX_RECORD {
+                        let error =
+                            context.file.at(row.line).error("a post runs past the limit of 5,000,000 lines or 64 MiB");
+                        return Err(post.error.unwrap_or(error.hint("a blank line ends each post")).fatal());
+                    }
+                    if self.take(row, &mut post, context) {
+                        break;
+                    }
+                }
+            }
+        }
+        self.finish(post, context)
+    }
+
+    fn leftover(&mut self) -> Option<Echo> {
+        self.echo.take()
+    }
+}

@@ -1,0 +1,162 @@
+//! From a file's bytes to numbered lines of text.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use encoding_rs::{Decoder, DecoderResult};
+use flate2::bufread::MultiGzDecoder;
+
+use super::Encoding;
+use crate::{Error, Place};
+
+/// The most bytes in a line or a JSON record, after decompression.
+pub(super) const MAX_RECORD: usize = 64 << 20;
+/// What standard input is called in messages.
+pub(super) const STDIN: &str = "stdin";
+const BUFFER: usize = 1 << 16;
+
+/// Gives UTF-8, but for the byte 0xFF wherever the input was malformed, so that the reader of a
+/// line finds the fault and knows the line's number.
+struct Transcoder<R> {
+    input: R,
+    decoder: Option<Decoder>,
+}
+
+impl<R: BufRead> Read for Transcoder<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(decoder) = &mut self.decoder {
+            let (input, room) = (self.input.fill_buf()?, out.len() - 1);
+            let last = input.is_empty();
+            let (result, read, mut written) = decoder.decode_to_utf8_without_replacement(input, &mut out[..room], last);
+            self.input.consume(read);
+            match result {
+                DecoderResult::Malformed(..) => (out[written], written) = (0xFF, written + 1),
+                DecoderResult::InputEmpty if last => self.decoder = None,
+                _ => {}
+            }
+            if written > 0 {
+                return Ok(written);
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// A line without its ending.
+pub(super) struct Line {
+    pub(super) number: usize,
+    pub(super) text: String,
+}
+
+/// Whether `text` holds only what separates columns. A no-break space does not.
+pub(super) fn is_blank(text: &str) -> bool {
+    text.trim_ascii().is_empty()
+}
+
+/// A file's text.
+pub(super) struct Text {
+    input: Box<dyn BufRead + Send>,
+    pub(super) file: Place,
+    encoding: Encoding,
+    /// The number of the line that the next byte is on.
+    pub(super) line: usize,
+}
+
+impl Text {
+    pub(super) fn open(path: &Path, encoding: Encoding) -> Result<Self, Error> {
+        let file = Place::file(&path.display().to_string());
+        Self::new(File::open(path).map_err(|error| file.error(error).fatal())?, file, encoding)
+    }
+
+    pub(super) fn new(input: impl Read + Send + 'static, file: Place, encoding: Encoding) -> Result<Self, Error> {
+        let mut input = BufReader::with_capacity(BUFFER, input);
+        let input: Box<dyn BufRead + Send> = match input.fill_buf().map_err(|error| file.error(error).fatal())? {
+            [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(input))),
+            [b'P', b'K', 3, 4, ..] => {
+                let error = file.error("this is a zip archive or an Excel workbook, not text");
+                return Err(error.hint("unpack the archive, or save the sheet as CSV").fatal());
+            }
+            _ => Box::new(input),
+        };
+        let text = Transcoder { input, decoder: Some(encoding.0.new_decoder()) };
+        Ok(Self { input: Box::new(BufReader::with_capacity(BUFFER, text)), file, encoding, line: 1 })
+    }
+
+    /// Whether more of the text may be long in coming.
+    pub(super) fn is_stream(&self) -> bool {
+        self.file.name() == STDIN
+    }
+
+    /// The first lines, which are left to be read.
+    pub(super) fn head(&mut self) -> Result<String, Error> {
+        let mut head = Vec::new();
+        while head.len() < BUFFER && self.read_while(&mut head, |bytes| bytes.len())? {}
+        let text = String::from_utf8_lossy(&head).into_owned();
+        let rest = std::mem::replace(&mut self.input, Box::new(io::empty()));
+        (self.input, self.line) = (Box::new(io::Cursor::new(head).chain(rest)), 1);
+        Ok(text)
+    }
+
+    /// Adds to `record` as many of the next bytes as `take` says. False at the end of the file.
+    pub(super) fn read_while(
+        &mut self,
+        record: &mut Vec<u8>,
+        take: impl FnOnce(&[u8]) -> usize,
+    ) -> Result<bool, Error> {
+        let place = || self.file.at(self.line);
+        let bytes = self.input.fill_buf().map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                place().error("the compressed file ends early; it may be an unfinished download").fatal()
+            }
+            _ => place().error(error).fatal(),
+        })?;
+        if bytes.is_empty() {
+            return Ok(false);
+        }
+        let length = take(bytes);
+        if record.len() + length > MAX_RECORD {
+            return Err(place().error("a line or record is longer than the limit of 64 MiB").fatal());
+        }
+        record.extend_from_slice(&bytes[..length]);
+        self.line += bytes[..length].iter().filter(|&&byte| byte == b'\n').count();
+        self.input.consume(length);
+        Ok(true)
+    }
+
+    /// `record`, which starts on `line`, as text.
+    pub(super) fn decode(&self, record: Vec<u8>, line: usize) -> Result<String, Error> {
+        if record.len() > 3 && 3 * record.iter().filter(|&&byte| byte == 0).count() > record.len() {
+            let error = self.file.at(line).error("this is not text: it is full of zero bytes");
+            return Err(error.hint("if the file is UTF-16, pass --encoding utf-16le or --encoding utf-16be"));
+        }
+        String::from_utf8(record).map_err(|error| {
+            let before =
+                error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            let error =
+                self.file.at(line + before).error(format!("these bytes are not valid {} text", self.encoding.0.name()));
+            error.hint("name the file's encoding, as in --encoding windows-1252 or --encoding windows-1256")
+        })
+    }
+
+    /// The next line. Only LF and CRLF end one.
+    pub(super) fn next_line(&mut self) -> Result<Option<Line>, Error> {
+        let (number, mut bytes) = (self.line, Vec::new());
+        let to_newline = |bytes: &[u8]| bytes.iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |at| at + 1);
+        while bytes.last() != Some(&b'\n') && self.read_while(&mut bytes, to_newline)? {}
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let mut text = self.decode(bytes, number)?;
+        let ending = ["\r\n", "\n"].into_iter().find(|ending| text.ends_with(ending)).unwrap_or("");
+        text.truncate(text.len() - ending.len());
+        Ok(Some(Line { number, text }))
+    }
+
+    /// All of a file that is one post.
+    pub(super) fn whole(mut self) -> Result<String, Error> {
+        let mut bytes = Vec::new();
+        while self.read_while(&mut bytes, |bytes| bytes.len())? {}
+        self.decode(bytes, 1)
+    }
+}

@@ -1,0 +1,157 @@
+//! Compares predicted entities with gold ones. An entity is right if its range and label are.
+
+mod bootstrap;
+mod pairing;
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use serde::Serialize;
+
+pub use self::bootstrap::Comparison;
+pub use self::pairing::line_up;
+use crate::{Document, Label, Scheme, Span};
+
+/// How many entities were right, found and to be found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Counts {
+    pub correct: usize,
+    pub predicted: usize,
+    pub gold: usize,
+}
+
+fn share(part: usize, whole: usize) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}
+
+impl Counts {
+    /// The share of predicted entities that are right; 0 if there are none.
+    pub fn precision(self) -> f64 {
+        share(self.correct, self.predicted)
+    }
+
+    /// The share of gold entities that were found; 0 if there are none.
+    pub fn recall(self) -> f64 {
+        share(self.correct, self.gold)
+    }
+
+    /// The harmonic mean of precision and recall.
+    pub fn f1(self) -> f64 {
+        share(2 * self.correct, self.predicted + self.gold)
+    }
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.correct += other.correct;
+        self.predicted += other.predicted;
+        self.gold += other.gold;
+    }
+}
+
+impl std::iter::Sum for Counts {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        let mut total = Self::default();
+        counts.for_each(|counts| total += counts);
+        total
+    }
+}
+
+/// Errors by kind. Each gold entity that was not found is `missed`, `boundary` or `wrong_type`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Mistakes {
+    /// Gold entities that no predicted one touches.
+    pub missed: usize,
+    /// Predicted entities that touch no gold one.
+    pub spurious: usize,
+    /// Gold entities that a predicted one touches, with another range.
+    pub boundary: usize,
+    /// Gold entities whose range was predicted with another label.
+    #[serde(rename = "type")]
+    pub wrong_type: usize,
+}
+
+/// The schemes that the gold and the predicted tags are written in, and how to read them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    /// The gold file's scheme.
+    pub gold: Scheme,
+    /// The predicted file's scheme.
+    pub predicted: Scheme,
+    /// Whether an entity counts only if its tags are a valid sequence.
+    pub strict: bool,
+}
+
+/// The scores of a list of posts.
+#[derive(Clone, Debug, Default)]
+pub struct Score {
+    posts: Vec<Counts>,
+    /// The counts of each label.
+    pub types: BTreeMap<Label, Counts>,
+    /// See [`Mistakes`].
+    pub mistakes: Mistakes,
+    /// The number of gold tokens.
+    pub tokens: usize,
+    right_tokens: usize,
+}
+
+impl Score {
+    /// Scores each of `predicted` against the same post in `gold`. No spans of one post overlap.
+    pub fn new(gold: &[Document], predicted: &[Document], reading: Reading) -> Self {
+        // A system that was taught the gold file's scheme answers for it, however much it strays.
+        let alike = reading.gold == reading.predicted || !(reading.gold.marks_ends() || reading.predicted.marks_ends());
+        let predicted_scheme = if alike { reading.gold } else { reading.predicted };
+        let counted = |document: &Document, scheme| -> Vec<Span> {
+            let mut invalid = document.invalid_spans(scheme).filter(|_| reading.strict).peekable();
+            document.spans.iter().filter(|span| invalid.next_if_eq(span).is_none()).cloned().collect()
+        };
+        let mut score = Self::default();
+        for (gold, predicted) in gold.iter().zip(predicted) {
+            score.add(&counted(gold, reading.gold), &counted(predicted, predicted_scheme));
+            let tokens = gold.tokenize();
+            let as_written = alike && !gold.tags.is_empty() && !predicted.tags.is_empty();
+            let [gold, predicted] = [gold, predicted]
+                .map(|post| if as_written { post.tags.clone() } else { post.encode(&tokens, Scheme::Bio) });
+            score.tokens += gold.len();
+            score.right_tokens += gold.iter().zip(&predicted).filter(|(gold, predicted)| gold == predicted).count();
+        }
+        score
+    }
+
+    /// Counts one post's entities. Each list is in order, with no overlaps.
+    pub fn add(&mut self, gold: &[Span], predicted: &[Span]) {
+        fn touching<'a>(spans: &'a [Span], span: &Span) -> Option<&'a Span> {
+            let first = spans.partition_point(|other| other.range().end <= span.range().start);
+            spans.get(first).filter(|other| other.range().start < span.range().end)
+        }
+        let mut post = Counts { correct: 0, predicted: predicted.len(), gold: gold.len() };
+        for span in gold {
+            let counts = self.types.entry(span.label().clone()).or_default();
+            counts.gold += 1;
+            match touching(predicted, span) {
+                Some(found) if found.key() == span.key() => {
+                    (counts.correct, post.correct) = (counts.correct + 1, post.correct + 1)
+                }
+                Some(found) if found.range() == span.range() => self.mistakes.wrong_type += 1,
+                Some(_) => self.mistakes.boundary += 1,
+                None => self.mistakes.missed += 1,
+            }
+        }
+        for span in predicted {
+            self.types.entry(span.label().clone()).or_default().predicted += 1;
+            self.mistakes.spurious += usize::from(touching(gold, span).is_none());
+        }
+        self.posts.push(post);
+    }
+
+    /// The counts of all labels together.
+    pub fn total(&self) -> Counts {
+        self.types.values().copied().sum()
+    }
+
+    /// The share of tokens with the right tag.
+    pub fn accuracy(&self) -> f64 {
+        share(self.right_tokens, self.tokens)
+    }
+}

@@ -1,0 +1,117 @@
+//! jerga's JSON record, and the records that other tools import.
+
+use std::io::{self, Write};
+
+use jerga_text::OffsetMap;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{WriteError, Writer};
+use crate::{Concern, Document, Error, Span};
+
+/// A span as JSON has it.
+#[derive(Serialize)]
+pub(super) struct Entity<'a> {
+    start: usize,
+    end: usize,
+    label: &'a str,
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<f32>,
+}
+
+impl<W: Write> Writer<W> {
+    pub(super) fn entities<'a>(&self, document: &'a Document) -> Vec<Entity<'a>> {
+        if document.spans.is_empty() {
+            return Vec::new();
+        }
+        let map = OffsetMap::new(&document.text, self.options.offsets);
+        let entity = |span: &'a Span| {
+            let (start, end) = (map.offset(span.range().start), map.offset(span.range().end));
+            Entity { start, end, label: span.label(), text: &document.text[span.range()], score: span.score() }
+        };
+        document.spans.iter().map(entity).collect()
+    }
+
+    /// Writes the input's fields, and then `own`, which is an object, on one line.
+    fn record(&mut self, document: &Document, own: &impl Serialize) -> io::Result<()> {
+        let own = serde_json::to_vec(own)?;
+        self.out.write_all(b"{")?;
+        for (name, value) in &document.fields {
+            serde_json::to_writer(&mut self.out, name)?;
+            self.out.write_all(b":")?;
+            // A line break in JSON lies between values, never in a string.
+            value.get().lines().try_for_each(|line| self.out.write_all(line.trim_ascii().as_bytes()))?;
+            self.out.write_all(b",")?;
+        }
+        self.out.write_all(&own[1..])
+    }
+
+    /// Makes room for the text and for labels under `name`.
+    pub(super) fn make_room(&mut self, document: &mut Document, name: &str) {
+        document.fields.shift_remove("text");
+        if document.fields.get(name).is_some_and(|value| value.get().starts_with('[')) {
+            if document.fields.shift_remove(name).is_some_and(|value| value.get() != "[]") {
+                self.warnings.add(Concern::Overwritten, "its earlier spans were replaced", document.place.clone());
+            }
+        } else {
+            document.set_aside(name, &mut self.warnings);
+        }
+    }
+
+    pub(super) fn jsonl(&mut self, mut document: Document) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Record<'a> {
+            text: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            tokens: Option<Vec<&'a str>>,
+            entities: Vec<Entity<'a>>,
+        }
+        self.make_room(&mut document, "entities");
+        let tokens = (document.tokens.is_some() && !document.fields.contains_key("tokens")).then(|| document.words());
+        self.record(&document, &Record { text: &document.text, tokens, entities: self.entities(&document) })?;
+        writeln!(self.out)
+    }
+
+    pub(super) fn error_record(&mut self, error: &Error) -> io::Result<()> {
+        let record =
+            json!({"error": error.message, "file": error.place.name(), "line": error.place.line(), "hint": error.hint});
+        writeln!(self.out, "{record}")
+    }
+
+    pub(super) fn huggingface(&mut self, mut document: Document) -> Result<(), WriteError> {
+        let tags: Vec<String> = self.tags(&mut document)?.iter().map(ToString::to_string).collect();
+        self.make_room(&mut document, "ner_tags");
+        document.fields.shift_remove("tokens");
+        self.record(&document, &json!({"text": document.text, "tokens": document.words(), "ner_tags": tags}))?;
+        Ok(writeln!(self.out)?)
+    }
+
+    pub(super) fn doccano(&mut self, mut document: Document) -> io::Result<()> {
+        self.make_room(&mut document, "label");
+        let spans: Vec<_> =
+            self.entities(&document).iter().map(|entity| (entity.start, entity.end, entity.label)).collect();
+        self.record(&document, &json!({"text": document.text, "label": spans}))?;
+        writeln!(self.out)
+    }
+
+    /// The names `label` and `text` are those of Label Studio's own template for entities.
+    pub(super) fn label_studio(&mut self, mut document: Document) -> io::Result<()> {
+        document.fields.shift_remove("text");
+        let region = |Entity { start, end, label, text, score }| {
+            let value = json!({"start": start, "end": end, "text": text, "labels": [label]});
+            let mut region = json!({"from_name": "label", "to_name": "text", "type": "labels", "value": value});
+            region
+                .as_object_mut()
+                .into_iter()
+                .zip(score)
+                .for_each(|(region, score)| drop(region.insert("score".into(), score.into())));
+            region
+        };
+        let regions: Vec<_> = self.entities(&document).into_iter().map(region).collect();
+        write!(self.out, "{}\n{{\"data\":", if self.posts == 0 { "[" } else { "," })?;
+        self.record(&document, &json!({"text": document.text}))?;
+        let list = if self.options.predicted { "predictions" } else { "annotations" };
+        write!(self.out, ",\"{list}\":{}}}", json!([{"result": regions}]))
+    }
+}

@@ -1,0 +1,79 @@
+//! Routines on one or two vectors, and the helpers that other SIMD kernels are written with.
+
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, Simd, SimdOp, SimdUnaryOp};
+use rten_vecmath::{Softmax, Tanh};
+
+/// Loads the lanes from `at` on, with zeros past the end of `values`.
+#[inline(always)]
+pub(crate) fn load<I: Isa>(isa: I, values: &[f32], at: usize) -> I::F32 {
+    let (ops, values) = (isa.f32(), &values[at..]);
+    if values.len() >= ops.len() { ops.load(values) } else { ops.load_pad(values).0 }
+}
+
+/// Stores as many lanes as fit from `at` on.
+#[inline(always)]
+pub(crate) fn store<I: Isa>(isa: I, lanes: I::F32, values: &mut [f32], at: usize) {
+    let (ops, values) = (isa.f32(), &mut values[at..]);
+    if values.len() >= ops.len() {
+        ops.store(lanes, values);
+    } else {
+        let length = values.len();
+        values.copy_from_slice(&lanes.to_array().as_ref()[..length]);
+    }
+}
+
+/// Runs plain loops compiled for the best instruction set, for the compiler to vectorise.
+/// `work` must be marked `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    struct Op<F>(F);
+    impl<T, F: FnOnce() -> T> SimdOp for Op<F> {
+        type Output = T;
+        #[inline(always)]
+        fn eval<I: Isa>(self, _: I) -> T {
+            self.0()
+        }
+    }
+    Op(work).dispatch()
+}
+
+/// `sum += scale * values`
+pub fn add_scaled(sum: &mut [f32], scale: f32, values: &[f32]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (sum, value) in sum.iter_mut().zip(values) {
+                *sum += scale * value;
+            }
+        },
+    );
+}
+
+/// The inner product of two vectors of one length.
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    struct Dot<'a>(&'a [f32], &'a [f32]);
+    impl SimdOp for Dot<'_> {
+        type Output = f32;
+        #[inline(always)]
+        fn eval<I: Isa>(self, isa: I) -> f32 {
+            let ops = isa.f32();
+            let mut sum = ops.zero();
+            for at in (0..self.0.len()).step_by(ops.len()) {
+                sum = ops.mul_add(load(isa, self.0, at), load(isa, self.1, at), sum);
+            }
+            ops.sum(sum)
+        }
+    }
+    Dot(a, b).dispatch()
+}
+
+/// Replaces each value by its hyperbolic tangent.
+pub fn tanh(values: &mut [f32]) {
+    Tanh {}.map_mut(values);
+}
+
+/// Replaces scores by probabilities.
+pub fn softmax(values: &mut [f32]) {
+    Softmax::new_mut(values).dispatch();
+}

@@ -1,0 +1,96 @@
+//! The CRF against a list of every path.
+
+use jerga_kernels::crf::{FORBIDDEN, Lattice};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+/// O, then B and I for two labels.
+const TAGS: usize = 5;
+
+fn valid(previous: usize, next: usize) -> bool {
+    !matches!(next, 2 | 4) || previous == next || previous == next - 1
+}
+
+/// Every path that the lattice permits, with its score.
+fn paths(lattice: &Lattice<'_>) -> Vec<(Vec<usize>, f64)> {
+    let mut paths = vec![(vec![], 0.0)];
+    for (token, scores) in lattice.scores.iter().enumerate() {
+        let mut longer = Vec::new();
+        for (path, score) in paths {
+            let previous = path.last().copied().unwrap_or(0);
+            for next in (0..TAGS)
+                .filter(|&next| valid(previous, next) && lattice.allowed.is_none_or(|a| a[token * TAGS + next]))
+            {
+                let pair = previous * TAGS + next;
+                let step = scores[if scores.len() == TAGS { next } else { pair }] + lattice.transitions[pair];
+                longer.push(([&path[..], &[next]].concat(), score + f64::from(step)));
+            }
+        }
+        paths = longer;
+    }
+    paths
+}
+
+fn check(lattice: &Lattice<'_>) {
+    let paths = paths(lattice);
+    let (best_path, best) = paths.iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+    assert_eq!(&lattice.best_path(), best_path);
+
+    let log_partition = best + paths.iter().map(|path| (path.1 - best).exp()).sum::<f64>().ln();
+    let posterior = lattice.posterior();
+    assert!((f64::from(posterior.log_partition()) - log_partition).abs() < 1e-3);
+
+    let agree = |found: f32, holds: &dyn Fn(&[usize]) -> bool| {
+        let expected: f64 = paths.iter().filter(|path| holds(&path.0)).map(|path| (path.1 - log_partition).exp()).sum();
+        assert!((f64::from(found) - expected).abs() < 1e-4, "{found} against {expected}");
+    };
+    let length = lattice.scores.len();
+    for token in 0..length {
+        for tag in 0..TAGS {
+            agree(posterior.marginal(token, tag), &|path| path[token] == tag);
+            for previous in 0..TAGS {
+                let before = |path: &[usize]| if token == 0 { 0 } else { path[token - 1] };
+                agree(posterior.pairs(token)[previous * TAGS + tag], &|path| {
+                    before(path) == previous && path[token] == tag
+                });
+            }
+        }
+        for end in token + 1..=length {
+            let span: Vec<usize> = (token..end).map(|at| if at == token { 3 } else { 4 }).collect();
+            agree(posterior.probability(token, &span, Some(4)), &|path| {
+                path[token..end] == span && path.get(end) != Some(&4)
+            });
+        }
+    }
+}
+
+#[test]
+fn agrees_with_brute_force() {
+    let mut random = Pcg64Mcg::seed_from_u64(7);
+    for length in 1..=5 {
+        // Scores of ±150 overflow a CRF that works with plain probabilities.
+        for (width, range) in [(TAGS, 2.0), (TAGS * TAGS, 2.0), (TAGS, 150.0), (TAGS * TAGS, 150.0f32)] {
+            let transitions: Vec<f32> = (0..TAGS * TAGS)
+                .map(|pair| if valid(pair / TAGS, pair % TAGS) { random.random_range(-1.0..1.0) } else { FORBIDDEN })
+                .collect();
+            let scores: Vec<f32> = (0..length * width).map(|_| random.random_range(-range..range)).collect();
+            let allowed: Vec<bool> = (0..length * TAGS).map(|at| at % TAGS == 3 || random.random_bool(0.5)).collect();
+            for allowed in [None, Some(&allowed[..])] {
+                check(&Lattice {
+                    tags: TAGS,
+                    transitions: &transitions,
+                    scores: scores.chunks(width).collect(),
+                    allowed,
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn a_path_ends_only_where_the_outside_tag_may_follow() {
+    let transitions = [0.0, 0.0, FORBIDDEN, 0.0];
+    let lattice = Lattice { tags: 2, transitions: &transitions, scores: vec![&[0.0, 9.0]], allowed: None };
+    assert_eq!(lattice.best_path(), [0]);
+    assert_eq!(lattice.posterior().marginal(0, 1), 0.0);
+}

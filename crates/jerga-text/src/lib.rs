@@ -1,0 +1,15 @@
+//! Tokens, word forms and offsets for social text. Nothing here changes the text it is given:
+//! a token is a byte range, and a normalised form is only ever a feature.
+//!
+//! This crate is a part of `jerga` and has no stable interface of its own.
+
+mod casing;
+mod chars;
+mod normalize;
+mod offsets;
+mod tokenize;
+
+pub use casing::Capitals;
+pub use normalize::{Normalizer, Placeholders};
+pub use offsets::{OffsetMap, OffsetUnit};
+pub use tokenize::tokenize;

@@ -1,0 +1,20 @@
+//! Why training could not start or go on.
+
+/// A fault in a recipe, the data, or a file.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A recipe or a corpus that cannot be used, with its place.
+    #[error(transparent)]
+    Input(#[from] jerga_corpus::Error),
+    /// A file of word vectors that cannot be read.
+    #[error(transparent)]
+    Vectors(#[from] jerga_vectors::Error),
+    /// A checkpoint that cannot be read or written.
+    #[error(transparent)]
+    Checkpoint(#[from] jerga::Error),
+    /// The numbers overflowed.
+    #[error(
+        "training diverged in epoch {0}: the loss is not a number\nhint: lower training.learning_rate, or set model.words.norm"
+    )]
+    Diverged(usize),
+}

@@ -1,0 +1,72 @@
+//! The weights that a network starts from.
+
+use jerga::internal::Role;
+use jerga_kernels::{add_scaled, dot};
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+
+/// `[rows, columns]` values for a matrix with this `role`.
+pub(crate) fn initial(role: Role, [rows, columns]: [usize; 2], random: &mut impl Rng) -> Vec<f32> {
+    let mut uniform = |bound: f32| (0..rows * columns).map(|_| random.random_range(-bound..bound)).collect();
+    match role {
+        // Each value has a variance of 1/9: about that of the fixed vectors that stand beside them.
+        Role::Embedding => uniform((1.0f32 / 3.0).sqrt()),
+        // Xavier's.
+        Role::Dense => uniform((6.0 / (rows + columns) as f32).sqrt()),
+        Role::LstmInput => blocks([rows, columns], [rows, columns / 8], random),
+        Role::LstmRecurrent => blocks([rows, columns], [rows / 2, columns / 4], random),
+        // The forget gates start open.
+        Role::LstmBias => (0..columns).map(|column| f32::from(column / (columns / 8) % 4 == 1)).collect(),
+        Role::Transitions => vec![0.0; rows * columns],
+    }
+}
+
+/// A matrix tiled with orthogonal blocks: one for each gate of each direction.
+fn blocks([rows, columns]: [usize; 2], [height, width]: [usize; 2], random: &mut impl Rng) -> Vec<f32> {
+    let mut values = vec![0.0; rows * columns];
+    for (top, left) in
+        (0..rows).step_by(height).flat_map(|top| (0..columns).step_by(width).map(move |left| (top, left)))
+    {
+        let vectors = orthonormal(height.min(width), height.max(width), random);
+        for (row, column) in (0..height).flat_map(|row| (0..width).map(move |column| (row, column))) {
+            values[(top + row) * columns + left + column] =
+                if height < width { vectors[row][column] } else { vectors[column][row] };
+        }
+    }
+    values
+}
+
+/// `count` orthogonal unit vectors of `length`, by Gram and Schmidt's method.
+fn orthonormal(count: usize, length: usize, random: &mut impl Rng) -> Vec<Vec<f32>> {
+    let mut vectors: Vec<Vec<f32>> = Vec::new();
+    for _ in 0..count {
+        let mut vector: Vec<f32> = (0..length).map(|_| random.sample(StandardNormal)).collect();
+        for earlier in &vectors {
+            let overlap = dot(&vector, earlier);
+            add_scaled(&mut vector, -overlap, earlier);
+        }
+        let norm = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
+        vectors.push(vector.into_iter().map(|value| value / norm).collect());
+    }
+    vectors
+}
+
+#[cfg(test)]
+mod tests {
+    use jerga_kernels::{Matrix, matmul};
+    use rand::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn each_gate_of_an_lstm_is_orthogonal() {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+        let (input, recurrent) =
+            (initial(Role::LstmInput, [9, 32], &mut random), initial(Role::LstmRecurrent, [8, 16], &mut random));
+        for gate in [Matrix::new(&input, 32).columns(20..24), Matrix::new(&recurrent, 16).rows(4..8).columns(8..12)] {
+            for (at, product) in matmul(gate.transposed(), gate, None).into_iter().enumerate() {
+                assert!((product - f32::from(at % 5 == 0)).abs() < 1e-4, "{product} at {at}");
+            }
+        }
+    }
+}

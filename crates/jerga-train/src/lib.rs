@@ -1,0 +1,20 @@
+//! Trains jerga's models: recipes, the network on Burn, and the training loop.
+//!
+//! This crate is a part of `jerga` and has no stable interface of its own.
+
+mod data;
+mod error;
+mod init;
+mod network;
+mod ops;
+mod optimizer;
+mod recipe;
+mod run;
+mod schedule;
+mod tables;
+
+pub use data::Data;
+pub use error::Error;
+pub use recipe::{Recipe, Setting};
+pub use run::{EpochReport, Event, Outcome, Run};
+pub use tables::{Coverage, load_table};

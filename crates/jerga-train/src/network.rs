@@ -1,0 +1,109 @@
+//! The forward pass for training, from a batch to its loss.
+
+use std::collections::BTreeMap;
+
+use burn::tensor::Tensor;
+use burn::tensor::activation::softmax;
+use jerga::internal::{Layout, Part};
+use rand::Rng;
+use rand_pcg::Pcg64Mcg;
+
+use crate::data::{Batch, Examples};
+use crate::ops::{self, Node, Sources, Values};
+
+/// Draws masks from the run's own generator: Burn's is shared by the whole process.
+pub(crate) struct Dropout {
+    pub(crate) rate: f64,
+    pub(crate) random: Pcg64Mcg,
+}
+
+impl Dropout {
+    fn apply(&mut self, node: Node) -> Node {
+        let [rows, columns] = node.dims();
+        let mut draws = vec![0u16; rows * columns];
+        self.random.fill_bytes(bytemuck::cast_slice_mut(&mut draws));
+        let (threshold, scale) = ((self.rate * 65536.0) as u16, 1.0 / (1.0 - self.rate as f32));
+        node * Values::new(draws.into_iter().map(|draw| if draw < threshold { 0.0 } else { scale }).collect(), columns)
+            .node()
+    }
+}
+
+/// A network's weights as the leaves of one step's graph.
+pub(crate) struct Network<'a> {
+    examples: &'a Examples,
+    sources: Sources,
+    pub(crate) leaves: BTreeMap<Part, Node>,
+}
+
+impl<'a> Network<'a> {
+    pub(crate) fn new(examples: &'a Examples, weights: &BTreeMap<Part, Values>) -> Self {
+        let mut end = 0;
+        let place = |(_, width)| {
+            end..{
+                end += width;
+                end
+            }
+        };
+        let ranges = Layout::new(&examples.featurizer, &examples.tags).sources.into_iter().map(place).collect();
+        let leaves = weights.iter().map(|(&part, values)| (part, values.node().require_grad())).collect();
+        Self { examples, sources: Sources { ranges, frozen: examples.featurizer.fixed_width() }, leaves }
+    }
+
+    /// `[words, width]`: each distinct word's sources side by side, then its capitalisation.
+    fn vectors(&self, batch: &Batch) -> Node {
+        let (words, leaves) = (&batch.words, &self.leaves);
+        let mut blocks = vec![match leaves.get(&Part::WordEmbedding) {
+            Some(table) => ops::embed(table, &words.words),
+            None => Values::new(words.fixed.clone(), self.sources.frozen).node(),
+        }];
+        if let Some(embedding) = leaves.get(&Part::CharEmbedding) {
+            let table = ops::linear(embedding, &leaves[&Part::CharInput], Some(&leaves[&Part::CharBias]));
+            let states = ops::bilstm(&words.spelling, &table, &words.chars, None, &leaves[&Part::CharRecurrent]);
+            blocks.push(ops::max_pool(&words.spelling, &states));
+        }
+        blocks.extend(leaves.get(&Part::CapitalsEmbedding).map(|table| ops::embed(table, &words.capitals)));
+        Tensor::cat(blocks, 1)
+    }
+
+    /// `[words, sources]`, if the network has attention.
+    fn attention(&self, vectors: &Node) -> Option<Node> {
+        let hidden = self.leaves.get(&Part::AttentionHidden)?;
+        let states = ops::project(&vectors.clone().narrow(1, 0, hidden.dims()[0]), &self.sources, None, hidden, None);
+        Some(softmax(ops::linear(&states.tanh(), &self.leaves[&Part::AttentionOutput], None), 1))
+    }
+
+    /// The CRF's scores for each row.
+    ///
+    /// A word is projected once however often the batch has it, so it has one dropout mask.
+    fn scores(&self, batch: &Batch, dropout: &mut Dropout) -> Node {
+        let (vectors, leaves) = (self.vectors(batch), &self.leaves);
+        let (attention, vectors) = (self.attention(&vectors), dropout.apply(vectors));
+        let mut states: Vec<Node> = Vec::new();
+        for layer in 0..self.examples.featurizer.description.hidden.len() {
+            let (weights, bias) = (&leaves[&Part::LayerWords(layer)], &leaves[&Part::LayerBias(layer)]);
+            let table = ops::project(&vectors, &self.sources, attention.as_ref(), weights, Some(bias));
+            let context = leaves
+                .get(&Part::LayerContext(layer))
+                .map(|weights| ops::linear(&Tensor::cat(states.clone(), 1), weights, None));
+            let output = ops::bilstm(
+                &batch.packing,
+                &table,
+                &batch.symbols,
+                context.as_ref(),
+                &leaves[&Part::LayerRecurrent(layer)],
+            );
+            states.push(dropout.apply(output));
+        }
+        ops::linear(&states[states.len() - 1], &leaves[&Part::Scores], None)
+    }
+
+    /// `[posts, 1]`: the negative log-probability of each post's allowed paths.
+    pub(crate) fn losses(&self, batch: &Batch, dropout: &mut Dropout) -> Node {
+        let tags = &self.examples.tags;
+        let transitions =
+            self.leaves[&Part::Transitions].clone() + Values::new(tags.constraints(), tags.count()).node();
+        let scores = self.scores(batch, dropout);
+        let partition = |allowed| ops::log_partition(&batch.packing, &scores, &transitions, allowed);
+        partition(None) - partition(Some(&batch.allowed))
+    }
+}

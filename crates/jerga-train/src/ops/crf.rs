@@ -1,0 +1,47 @@
+//! The CRF's one differentiable operation.
+
+use jerga_kernels::crf::Lattice;
+use jerga_kernels::{Packing, add_scaled};
+use rayon::prelude::*;
+
+use super::{Node, Values, fused};
+
+/// `[sequences, 1]`: the log-partition over all paths, or over those through each sequence's
+/// `allowed` tags. Its gradient is the marginals.
+pub(crate) fn log_partition(
+    packing: &Packing,
+    scores: &Node,
+    transitions: &Node,
+    allowed: Option<&[Vec<bool>]>,
+) -> Node {
+    let packing = packing.clone();
+    fused([Some(scores), Some(transitions)], |[scores, transitions]| {
+        let (tags, width) = (transitions.columns(), scores.columns());
+        let posterior = |sequence| {
+            let scores = packing.rows_of(sequence).map(|row| &scores.data()[row * width..][..width]).collect();
+            Lattice {
+                tags,
+                transitions: transitions.data(),
+                scores,
+                allowed: allowed.map(|allowed| &*allowed[sequence]),
+            }
+            .posterior()
+        };
+        let posteriors: Vec<_> = (0..packing.sequences()).into_par_iter().map(posterior).collect();
+        let output = Values::new(posteriors.iter().map(|posterior| posterior.log_partition()).collect(), 1);
+        let pullback = move |gradient: &Values| {
+            let (mut of_scores, mut of_transitions) = (vec![0.0; packing.rows() * width], vec![0.0; tags * tags]);
+            for (sequence, (posterior, &weight)) in posteriors.iter().zip(gradient.data()).enumerate() {
+                for (token, row) in packing.rows_of(sequence).enumerate() {
+                    add_scaled(&mut of_transitions, weight, posterior.pairs(token));
+                    // Unigram scores are narrower, and gather the pairs of every previous tag.
+                    for pairs in posterior.pairs(token).chunks(width) {
+                        add_scaled(&mut of_scores[row * width..][..width], weight, pairs);
+                    }
+                }
+            }
+            [Some(of_scores), Some(of_transitions)]
+        };
+        (output, Box::new(pullback))
+    })
+}

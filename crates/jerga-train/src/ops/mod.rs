@@ -1,0 +1,130 @@
+//! The network's hot operations, each fused into one node of Burn's graph over `jerga-kernels`.
+
+mod crf;
+mod lstm;
+#[cfg(test)]
+mod plain;
+mod project;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
+use burn::backend::autodiff::grads::Gradients;
+use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::backend::flex::FlexTensor;
+use burn::backend::{Autodiff, Flex, TensorMetadata};
+use burn::tensor::{Device, Int, Tensor, TensorData};
+use jerga_kernels::Matrix;
+
+pub(crate) use self::crf::log_partition;
+pub(crate) use self::lstm::{bilstm, max_pool};
+pub(crate) use self::project::{Sources, linear, project};
+
+/// A matrix in Burn's graph.
+pub(crate) type Node = Tensor<2>;
+
+pub(crate) fn device() -> Device {
+    Device::flex().autodiff()
+}
+
+/// Rows of floats outside the graph. Cloning shares them.
+#[derive(Clone)]
+pub(crate) struct Values(FlexTensor);
+
+impl Values {
+    pub(crate) fn new(values: Vec<f32>, columns: usize) -> Self {
+        let rows = values.len() / columns;
+        Self(FlexTensor::from_data(TensorData::new(values, [rows, columns])))
+    }
+
+    /// The values of a gradient.
+    pub(crate) fn of(tensor: Tensor<2>) -> Self {
+        Self(tensor.try_into_primitive::<Flex>().expect("gradients are on the CPU").to_contiguous())
+    }
+
+    pub(crate) fn columns(&self) -> usize {
+        self.0.shape()[1]
+    }
+
+    pub(crate) fn data(&self) -> &[f32] {
+        self.0.as_slice().expect("the values are contiguous floats")
+    }
+
+    /// Copies the values first if they are shared.
+    pub(crate) fn data_mut(&mut self) -> &mut [f32] {
+        self.0.storage_mut()
+    }
+
+    fn matrix(&self) -> Matrix<'_> {
+        Matrix::new(self.data(), self.columns())
+    }
+
+    /// A constant in the graph, with no copy made.
+    pub(crate) fn node(&self) -> Node {
+        Tensor::<2>::from_primitive::<Flex>(self.0.clone()).autodiff()
+    }
+}
+
+/// Rows of `table`.
+pub(crate) fn embed(table: &Node, rows: &[u32]) -> Node {
+    let rows: Vec<i32> = rows.iter().map(|&row| row as i32).collect();
+    table.clone().select(0, Tensor::<1, Int>::from_data(rows.as_slice(), &device()))
+}
+
+/// From the gradient of an operation's output to those of its inputs.
+type Pullback<const N: usize> = Box<dyn FnOnce(&Values) -> [Option<Vec<f32>>; N] + Send>;
+
+/// Burn clones an operation's state, but runs it once.
+#[derive(Clone)]
+struct State<const N: usize> {
+    pullback: Arc<Mutex<Option<Pullback<N>>>>,
+    columns: [usize; N],
+}
+
+impl<const N: usize> fmt::Debug for State<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("State").finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug)]
+struct Fused;
+
+impl<const N: usize> Backward<Flex, N> for Fused {
+    type State = State<N>;
+
+    fn backward(self, ops: Ops<State<N>, N>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        let output = Values(gradients.consume::<Flex>(&ops.node).to_contiguous());
+        let pullback =
+            ops.state.pullback.lock().ok().and_then(|mut pullback| pullback.take()).expect("a node is visited once");
+        for ((parent, gradient), columns) in ops.parents.into_iter().zip(pullback(&output)).zip(ops.state.columns) {
+            if let Some((parent, gradient)) = parent.zip(gradient) {
+                gradients.register::<Flex>(parent.id, Values::new(gradient, columns).0);
+            }
+        }
+    }
+}
+
+/// Adds one node to the graph. `forward` gives its values and its pullback. An input that is
+/// `None` reaches it as a stand-in of one zero, and must get no gradient.
+fn fused<const N: usize>(
+    inputs: [Option<&Node>; N],
+    forward: impl FnOnce([Values; N]) -> (Values, Pullback<N>),
+) -> Node {
+    let inputs = inputs.map(|input| {
+        let node = input.cloned().unwrap_or_else(|| Values::new(vec![0.0], 1).node());
+        node.try_into_primitive::<Autodiff<Flex>>().expect("fused operations run on the CPU")
+    });
+    let values = inputs.each_ref().map(|input| Values(input.primitive().to_contiguous()));
+    let columns = values.each_ref().map(Values::columns);
+    let (output, pullback) = forward(values);
+    let prepared = Backward::<Flex, N>::prepare::<NoCheckpointing>(Fused, inputs.each_ref().map(|input| input.node()));
+    Tensor::from_primitive::<Autodiff<Flex>>(match prepared.compute_bound().stateful() {
+        OpsKind::Tracked(node) => {
+            node.finish(State { pullback: Arc::new(Mutex::new(Some(pullback))), columns }, output.0)
+        }
+        OpsKind::UnTracked(node) => node.finish(output.0),
+    })
+}

@@ -1,0 +1,105 @@
+//! Turns words into a network's inputs. Training and tagging both go through here.
+
+use std::borrow::Cow;
+
+use jerga_kernels::{Packing, dot};
+use jerga_text::Capitals;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::model::description::Description;
+use crate::model::table::VectorTable;
+use crate::model::vocabulary::Vocabulary;
+
+/// The bound on each value in the vector of a word that no table has.
+const UNSEEN_RANGE: f32 = 0.1;
+
+/// A network's description and vocabularies.
+#[derive(Clone)]
+pub struct Featurizer {
+    /// The network's parts and sizes.
+    pub description: Description,
+    /// Fixed word vectors, a table for each language.
+    pub tables: Vec<VectorTable>,
+    /// The words that have a learnt vector. Present only when there are no tables.
+    pub words: Option<Vocabulary>,
+    /// The characters that have an embedding, sorted.
+    pub alphabet: Vec<char>,
+}
+
+/// The inputs for a list of word forms. Number 0 stands for an unknown word or character.
+pub struct WordFeatures {
+    /// `[words, fixed_width]`: each table's vector, side by side.
+    pub fixed: Vec<f32>,
+    /// Each word's row in the learnt table, if there is one.
+    pub words: Vec<u32>,
+    /// Each word's capitalisation class.
+    pub capitals: Vec<u32>,
+    /// The layout of `chars`.
+    pub spelling: Packing,
+    /// The characters of all the words.
+    pub chars: Vec<u32>,
+}
+
+impl Featurizer {
+    /// The form of `token`, on which alone its features depend.
+    pub fn form<'a>(&self, token: &'a str) -> Cow<'a, str> {
+        self.description.text.normalize(token)
+    }
+
+    /// The width of all the tables together.
+    pub fn fixed_width(&self) -> usize {
+        self.tables.iter().map(VectorTable::dimensions).sum()
+    }
+
+    /// The features of `forms`.
+    pub fn extract(&self, forms: &[impl AsRef<str>]) -> WordFeatures {
+        let forms = || forms.iter().map(AsRef::as_ref);
+        let mut fixed = Vec::with_capacity(forms().len() * self.fixed_width());
+        forms().for_each(|form| self.push_vectors(form, &mut fixed));
+        let row = |found: Option<usize>| found.map_or(0, |number| number as u32 + 1);
+        let words = self.words.iter().flat_map(|words| forms().map(|form| row(words.look_up(form)))).collect();
+        let spellings: Vec<Vec<char>> = forms().map(|form| self.spell(form)).collect();
+        let spelling = Packing::new(spellings.iter().map(Vec::len).collect());
+        let chars = spelling.pack(spellings.iter().flatten().map(|c| row(self.alphabet.binary_search(c).ok())));
+        WordFeatures {
+            fixed,
+            words,
+            capitals: forms().map(|form| Capitals::of(form) as u32).collect(),
+            spelling,
+            chars,
+        }
+    }
+
+    fn spell(&self, form: &str) -> Vec<char> {
+        let most = self.description.char_lstm.max_length;
+        let mut chars = form.chars();
+        let mut spelling: Vec<char> = chars.by_ref().take(most.div_ceil(2)).collect();
+        let head = spelling.len();
+        spelling.extend(chars.rev().take(most / 2));
+        spelling[head..].reverse();
+        spelling
+    }
+
+    /// A table that lacks the word gives zeros. If all do, the word's hash gives its values.
+    fn push_vectors(&self, form: &str, fixed: &mut Vec<f32>) {
+        let (start, norm) = (fixed.len(), self.description.words.norm as f32);
+        let mut seen = false;
+        for table in &self.tables {
+            let at = fixed.len();
+            fixed.resize(at + table.dimensions(), 0.0);
+            let vector = &mut fixed[at..];
+            seen |= table.look_up(form, vector);
+            let length = dot(vector, vector).sqrt();
+            if norm > 0.0 && length > 0.0 {
+                vector.iter_mut().for_each(|value| *value *= norm / length);
+            }
+        }
+        if !seen {
+            let seed = xxh3_64(form.as_bytes());
+            for (place, value) in (0u32..).zip(&mut fixed[start..]) {
+                let unit = (xxh3_64_with_seed(&place.to_le_bytes(), seed) >> 40) as f32 / (1 << 23) as f32 - 1.0;
+                *value = unit * UNSEEN_RANGE;
+            }
+        }
+    }
+}

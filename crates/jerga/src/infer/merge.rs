@@ -1,0 +1,118 @@
+//! Runs a model's members on a batch and merges what they find.
+
+use std::ops::Range;
+
+use jerga_corpus::Label;
+use jerga_kernels::Packing;
+use jerga_kernels::crf::Lattice;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::cache::WordCache;
+use super::network::Network;
+use crate::model::{Merge, Model};
+
+/// The memory that one thread's word caches may fill.
+const CACHE_BYTES: usize = 96 << 20;
+
+/// An entity, as a range of tokens.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Found {
+    pub(crate) tokens: Range<usize>,
+    pub(crate) label: Label,
+    pub(crate) score: f32,
+}
+
+/// A word cache for each member.
+pub(super) struct Caches(Vec<WordCache>);
+
+/// A model's members, ready to run.
+pub(crate) struct Networks {
+    members: Vec<Network>,
+    merge: Merge,
+}
+
+impl Networks {
+    pub(crate) fn new(model: &Model) -> Self {
+        Self { members: model.members.iter().map(Network::new).collect(), merge: model.merge }
+    }
+
+    pub(super) fn caches(&self) -> Caches {
+        Caches(
+            self.members
+                .iter()
+                .map(|member| WordCache::new(member.words.width(), CACHE_BYTES / self.members.len()))
+                .collect(),
+        )
+    }
+
+    /// `[tokens, sources]`: one member's attention, if it has any.
+    pub(crate) fn attention(&self, member: usize, tokens: &[&str]) -> Option<Vec<f32>> {
+        let words = &self.members[member].words;
+        words.attention(&tokens.iter().map(|token| words.featurizer.form(token)).collect::<Vec<_>>())
+    }
+
+    /// The entities of each post, in order. No post is empty.
+    pub(super) fn tag(&self, posts: &[Vec<&str>], caches: &mut Caches) -> Vec<Vec<Found>> {
+        let packing = Packing::new(posts.iter().map(Vec::len).collect());
+        let scores: Vec<_> = self
+            .members
+            .iter()
+            .zip(&mut caches.0)
+            .map(|(member, cache)| member.scores(posts, &packing, cache))
+            .collect();
+        let tag = |(post, tokens): (usize, &Vec<&str>)| {
+            let members = self.members.iter().zip(&scores);
+            let lattices: Vec<_> =
+                members.map(|(member, scores)| member.lattice(scores, packing.rows_of(post))).collect();
+            self.score(self.choose(tokens, &lattices), &lattices)
+        };
+        posts.iter().enumerate().map(tag).collect()
+    }
+
+    fn choose(&self, tokens: &[&str], lattices: &[Lattice<'_>]) -> Vec<(Range<usize>, Label)> {
+        let decode = |member: usize| self.members[member].tags.decode(&lattices[member].best_path());
+        match self.merge {
+            Merge::Vote => majority((0..self.members.len()).flat_map(decode).collect(), self.members.len()),
+            Merge::Random => {
+                let hash = tokens.iter().fold(0, |seed, token| xxh3_64_with_seed(token.as_bytes(), seed));
+                decode((hash % self.members.len() as u64) as usize)
+            }
+        }
+    }
+
+    fn score(&self, entities: Vec<(Range<usize>, Label)>, lattices: &[Lattice<'_>]) -> Vec<Found> {
+        if entities.is_empty() {
+            return Vec::new();
+        }
+        let posteriors: Vec<_> = lattices.iter().map(Lattice::posterior).collect();
+        let found = |(tokens, label): (Range<usize>, Label)| {
+            let each = self
+                .members
+                .iter()
+                .zip(&posteriors)
+                .map(|(member, posterior)| member.tags.probability(posterior, &tokens, &label));
+            let score = each.sum::<f32>() / self.members.len() as f32;
+            Found { tokens, label, score }
+        };
+        entities.into_iter().map(found).collect()
+    }
+}
+
+/// The entities with more than half of the votes. No two overlap, as some voter chose both.
+fn majority(mut votes: Vec<(Range<usize>, Label)>, voters: usize) -> Vec<(Range<usize>, Label)> {
+    votes.sort_by(|a, b| (a.0.start, a.0.end, &a.1).cmp(&(b.0.start, b.0.end, &b.1)));
+    votes.chunk_by(|a, b| a == b).filter(|same| 2 * same.len() > voters).map(|same| same[0].clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_span_needs_most_votes_for_its_range_and_label() {
+        let vote = |tokens, label: &str| (tokens, label.parse().unwrap());
+        let votes = vec![vote(4..5, "LOC"), vote(0..2, "PER"), vote(0..1, "PER"), vote(4..5, "ORG"), vote(0..2, "PER")];
+        assert_eq!(majority(votes.clone(), 3), [vote(0..2, "PER")]);
+        assert_eq!(majority(votes, 4), []);
+    }
+}

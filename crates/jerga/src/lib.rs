@@ -1,0 +1,38 @@
+//! Finds named entities in noisy, code-switched text.
+//!
+//! Train a model with the `jerga` command, then load it as a [`Tagger`]:
+//!
+//! ```
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
+//! let tagger = jerga::Tagger::load("v1-embedding-attention.jerga")?;
+//! let text = "😂 mañana vamos a Miami";
+//! let entities = tagger.tag(text);
+//! assert_eq!(&text[entities[0].range()], "Miami");
+//! assert_eq!(entities[0].label(), "LOC");
+//! # Ok::<(), jerga::Error>(())
+//! ```
+
+mod entity;
+mod error;
+mod features;
+mod infer;
+mod model;
+mod tagger;
+
+pub use entity::Entity;
+pub use error::Error;
+pub use tagger::Tagger;
+
+/// What the project's other crates build on. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::features::{Featurizer, WordFeatures};
+    pub use crate::model::archive::{Archive, Tensor, write_atomically};
+    pub use crate::model::description::{Combiner, CrfScores, Description};
+    pub use crate::model::layout::{Layout, Part, Role};
+    pub use crate::model::table::{VectorTable, VectorTableBuilder};
+    pub use crate::model::tags::TagSet;
+    pub use crate::model::vocabulary::Vocabulary;
+    pub use crate::model::{FORMAT_VERSION, Member, Merge, Model, Provenance};
+    pub use crate::tagger::Post;
+}

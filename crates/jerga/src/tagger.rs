@@ -1,0 +1,174 @@
+//! The public face of a model: texts in, entities out.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Mutex;
+
+use jerga_corpus::{Document, Label, Span};
+use jerga_text::tokenize;
+
+use crate::infer::window::Window;
+use crate::infer::{BATCH_TOKENS, Found, Networks, Workers};
+use crate::model::Model;
+use crate::model::description::Combiner;
+use crate::{Entity, Error};
+
+/// A loaded model. Share one between threads: it is `Send + Sync`.
+///
+/// A text's entities are the same whatever the batch, the order or the number of threads.
+pub struct Tagger {
+    model: Model,
+    labels: Vec<Label>,
+    networks: Networks,
+    workers: Workers,
+    threads: NonZeroUsize,
+}
+
+/// A text to tag, with its tokens if it came with any.
+#[derive(Clone, Copy)]
+pub struct Post<'a> {
+    /// The text.
+    pub text: &'a str,
+    /// Byte ranges of the text, in order.
+    pub tokens: Option<&'a [Range<usize>]>,
+}
+
+impl<'a> From<&'a Document> for Post<'a> {
+    fn from(document: &'a Document) -> Self {
+        Self { text: document.text(), tokens: document.tokens() }
+    }
+}
+
+impl Tagger {
+    /// Opens a model file made by `jerga train`.
+    ///
+    /// The file is memory-mapped: while the tagger lives, replace it only by renaming another
+    /// file over it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Model::load(path.as_ref()).map(Self::from_model)
+    }
+
+    /// Limits each call to this many threads. The default is one for each core.
+    #[must_use]
+    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The labels that the model gives, sorted.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().map(|label| &**label)
+    }
+
+    /// The entities of `text`, in order and never overlapping. The text may be of any length.
+    pub fn tag(&self, text: &str) -> Vec<Entity> {
+        self.tag_batch(&[text]).swap_remove(0)
+    }
+
+    /// The entities of each text. This is several times faster than tagging them one by one.
+    pub fn tag_batch(&self, texts: &[impl AsRef<str>]) -> Vec<Vec<Entity>> {
+        self.tag_posts(&texts.iter().map(|text| Post { text: text.as_ref(), tokens: None }).collect::<Vec<_>>())
+    }
+}
+
+#[doc(hidden)]
+impl Tagger {
+    pub fn from_model(model: Model) -> Self {
+        let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Self { labels: model.labels(), networks: Networks::new(&model), workers: Workers::default(), threads, model }
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The tokens that the model sees in `post`.
+    pub fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
+        post.tokens.map_or_else(|| tokenize(post.text).into(), Cow::from)
+    }
+
+    /// The names of the sources that the `member`th network weighs, if it has attention.
+    pub fn attention_sources(&self, member: usize) -> Option<Vec<String>> {
+        let member = Some(&self.model.members[member])
+            .filter(|member| member.featurizer.description.combiner == Combiner::Attention)?;
+        Some(member.layout().sources.into_iter().map(|source| source.0).collect())
+    }
+
+    /// `[tokens, sources]`: the attention of the `member`th network. Each row sums to 1.
+    pub fn attention(&self, member: usize, tokens: &[&str]) -> Vec<f32> {
+        tokens.chunks(BATCH_TOKENS).filter_map(|tokens| self.networks.attention(member, tokens)).flatten().collect()
+    }
+
+    /// The entities of each document, as spans with scores.
+    pub fn tag_documents<'a>(&self, documents: impl IntoIterator<Item = &'a Document>) -> Vec<Vec<Span>> {
+        let posts: Vec<Post<'_>> = documents.into_iter().map(Post::from).collect();
+        self.tag_posts(&posts)
+            .into_iter()
+            .map(|entities| entities.into_iter().map(Entity::into_span).collect())
+            .collect()
+    }
+
+    fn tag_posts(&self, posts: &[Post<'_>]) -> Vec<Vec<Entity>> {
+        let tokens: Vec<_> = posts.iter().map(|&post| self.tokens(post)).collect();
+        let windows: Vec<Window> =
+            tokens.iter().enumerate().flat_map(|(post, tokens)| Window::cover(post, tokens.len())).collect();
+        let words = |window: &Window| {
+            tokens[window.post][window.seen.clone()]
+                .iter()
+                .map(|token| &posts[window.post].text[token.clone()])
+                .collect()
+        };
+        let mut kept = vec![Vec::new(); posts.len()];
+        for (window, found) in windows.iter().zip(self.tag_windows(&windows, words)) {
+            window.keep(found, &mut kept[window.post]);
+        }
+        let entity = |found: Found, tokens: &[Range<usize>]| Entity {
+            span: Span::over(&tokens[found.tokens], found.label),
+            score: found.score,
+        };
+        kept.into_iter()
+            .zip(&tokens)
+            .map(|(kept, tokens)| kept.into_iter().map(|found| entity(found, tokens)).collect())
+            .collect()
+    }
+
+    /// Sorts the windows by length into batches, and shares those among threads.
+    fn tag_windows<'a>(&self, windows: &[Window], words: impl Fn(&Window) -> Vec<&'a str> + Sync) -> Vec<Vec<Found>> {
+        let mut results = vec![Vec::new(); windows.len()];
+        let mut jobs: Vec<_> = windows.iter().zip(&mut results).collect();
+        jobs.sort_by_key(|(window, _)| std::cmp::Reverse(window.seen.len()));
+        let (mut batches, mut rest) = (Vec::new(), &mut jobs[..]);
+        while let Some((longest, _)) = rest.first() {
+            let count = rest.len().min(BATCH_TOKENS / longest.seen.len());
+            batches.extend(rest.split_off_mut(..count));
+        }
+        let helpers = self.threads.get().min(batches.len()).saturating_sub(1);
+        let queue = Mutex::new(batches.into_iter());
+        let next = || queue.lock().ok()?.next();
+        let work = || {
+            self.workers.lend(&self.networks, |worker| {
+                while let Some(batch) = next() {
+                    let posts: Vec<_> = batch.iter().map(|(window, _)| words(window)).collect();
+                    for ((_, result), found) in batch.iter_mut().zip(worker.tag(&self.networks, &posts)) {
+                        **result = found;
+                    }
+                }
+            });
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..helpers {
+                scope.spawn(work);
+            }
+            work();
+        });
+        results
+    }
+}
+
+impl fmt::Debug for Tagger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tagger").field("labels", &self.labels).field("threads", &self.threads).finish_non_exhaustive()
+    }
+}

@@ -6,6 +6,7 @@
 #[macro_use]
 mod choice;
 
+pub mod check;
 mod document;
 mod echo;
 mod error;
@@ -15,6 +16,7 @@ mod repair;
 mod scheme;
 pub mod score;
 mod spreadsheet;
+pub mod stats;
 mod warning;
 pub mod write;
 

@@ -29,6 +29,23 @@ pub enum Concern {
 }
 
 impl Concern {
+    /// Those that reading and repairing can raise.
+    pub(crate) const ALL: [Self; 13] = [
+        Self::InvalidTags,
+        Self::Guarded,
+        Self::BlankToken,
+        Self::TextDiffers,
+        Self::Title,
+        Self::Unaccepted,
+        Self::SeveralAnnotations,
+        Self::Discontinuous,
+        Self::Duplicate,
+        Self::Overlap,
+        Self::Padded,
+        Self::Misaligned,
+        Self::Overwritten,
+    ];
+
     /// Its name in JSON, what is counted, what is the matter, and what the user can do.
     fn wording(self) -> [&'static str; 4] {
         match self {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use jerga::internal::{Featurizer, TagSet, VectorTable, Vocabulary, WordFeatures};
+use jerga::internal::{Featurizer, Lexicon, TagSet, VectorTable, Vocabulary, WordFeatures};
 use jerga_corpus::{Document, Place};
 use jerga_kernels::Packing;
 use rand::SeedableRng;
@@ -69,6 +69,7 @@ impl Data {
 /// The training posts as numbers.
 pub(crate) struct Examples {
     pub(crate) featurizer: Featurizer,
+    pub(crate) lexicon: Option<Lexicon>,
     pub(crate) tags: TagSet,
     /// Every distinct form.
     pub(crate) forms: Vec<String>,
@@ -123,7 +124,9 @@ impl Examples {
             words: data.tables.is_empty().then(|| Vocabulary::new(words.collect::<BTreeSet<_>>())),
             alphabet: alphabet.into_iter().collect(),
         };
-        Self { featurizer, tags, forms, posts }
+        let words = data.train.iter().flat_map(Document::words).zip(posts.iter().flatten().map(|token| token[1] > 0));
+        let lexicon = recipe.training.split_glued_names.then(|| Lexicon::new(words));
+        Self { featurizer, lexicon, tags, forms, posts }
     }
 
     /// The batch of the posts with these numbers.

@@ -23,8 +23,11 @@ impl Dropout {
         let mut draws = vec![0u16; rows * columns];
         self.random.fill_bytes(bytemuck::cast_slice_mut(&mut draws));
         let (threshold, scale) = ((self.rate * 65536.0) as u16, 1.0 / (1.0 - self.rate as f32));
-        node * Values::new(draws.into_iter().map(|draw| if draw < threshold { 0.0 } else { scale }).collect(), columns)
-            .node()
+        node * Values::new(
+            draws.into_iter().map(|draw| f32::from(u8::from(draw >= threshold)) * scale).collect(),
+            columns,
+        )
+        .node()
     }
 }
 

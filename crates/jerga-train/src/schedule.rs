@@ -25,6 +25,7 @@ pub struct Schedule {
     pub(crate) held_out: f64,
     pub(crate) frequent_words: usize,
     pub(crate) min_count: usize,
+    pub(crate) split_glued_names: bool,
     pub(crate) plateau: Plateau,
 }
 

@@ -12,6 +12,7 @@
 //! # Ok::<(), jerga::Error>(())
 //! ```
 
+mod doubt;
 mod entity;
 mod error;
 mod features;
@@ -26,10 +27,12 @@ pub use tagger::Tagger;
 /// What the project's other crates build on. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::doubt::{Doubt, doubts};
     pub use crate::features::{Featurizer, WordFeatures};
     pub use crate::model::archive::{Archive, Tensor, write_atomically};
     pub use crate::model::description::{Combiner, CrfScores, Description};
     pub use crate::model::layout::{Layout, Part, Role};
+    pub use crate::model::lexicon::Lexicon;
     pub use crate::model::table::{VectorTable, VectorTableBuilder};
     pub use crate::model::tags::TagSet;
     pub use crate::model::vocabulary::Vocabulary;

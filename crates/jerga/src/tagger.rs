@@ -8,7 +8,6 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use jerga_corpus::{Document, Label, Span};
-use jerga_text::tokenize;
 
 use crate::infer::window::Window;
 use crate::infer::{BATCH_TOKENS, Found, Networks, Workers};
@@ -86,7 +85,7 @@ impl Tagger {
 
     /// The tokens that the model sees in `post`.
     pub fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
-        post.tokens.map_or_else(|| tokenize(post.text).into(), Cow::from)
+        post.tokens.map_or_else(|| self.model.members[0].tokenize(post.text).into(), Cow::from)
     }
 
     /// The names of the sources that the `member`th network weighs, if it has attention.
@@ -108,6 +107,24 @@ impl Tagger {
             .into_iter()
             .map(|entities| entities.into_iter().map(Entity::into_span).collect())
             .collect()
+    }
+
+    /// The document's own spans, which fit its tokens, each with the model's probability.
+    pub(crate) fn weigh(&self, document: &Document) -> Vec<Span> {
+        let (tokens, words, mut rest) = (document.tokenize(), document.words(), document.spans());
+        let mut weighed = Vec::new();
+        for window in Window::cover(0, tokens.len()) {
+            let spans = rest
+                .split_off(..rest.partition_point(|span| span.tokens(&tokens).start < window.core.end))
+                .unwrap_or_default();
+            let entities =
+                spans.iter().map(|span| (span.tokens(&tokens[window.seen.clone()]), span.label().clone())).collect();
+            let found = self.workers.lend(&self.networks, |worker| {
+                worker.run(|caches| self.networks.weigh(&words[window.seen.clone()], entities, caches))
+            });
+            weighed.extend(spans.iter().zip(found).map(|(span, found)| span.clone().with_score(found.score)));
+        }
+        weighed
     }
 
     fn tag_posts(&self, posts: &[Post<'_>]) -> Vec<Vec<Entity>> {
@@ -151,7 +168,9 @@ impl Tagger {
             self.workers.lend(&self.networks, |worker| {
                 while let Some(batch) = next() {
                     let posts: Vec<_> = batch.iter().map(|(window, _)| words(window)).collect();
-                    for ((_, result), found) in batch.iter_mut().zip(worker.tag(&self.networks, &posts)) {
+                    for ((_, result), found) in
+                        batch.iter_mut().zip(worker.run(|caches| self.networks.tag(&posts, caches)))
+                    {
                         **result = found;
                     }
                 }

@@ -1,6 +1,5 @@
 //! `jerga eval`
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -8,11 +7,11 @@ use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use jerga_corpus::read::{Column, Labels, Options};
 use jerga_corpus::score::{Comparison, Counts, Reading, Score, line_up};
-use jerga_corpus::{Document, Label, Repairs, Scheme, count, thousands};
+use jerga_corpus::{Document, Repairs, Scheme, count, thousands};
 use serde_json::{Value, json};
 
 use crate::flags::{CorpusFlags, Threads};
-use crate::terminal::{self, list, percent};
+use crate::terminal::{self, percent};
 use crate::{Status, input, output};
 
 /// Score a model, or a file of predictions, against gold labels
@@ -78,7 +77,7 @@ impl Eval {
     fn tag(&self, model: &Path, gold: &[Document], options: &Options) -> Result<Vec<Document>> {
         let tagger = self.threads.tagger(model)?;
         let labels = tagger.model().labels().iter().filter_map(|label| options.map.apply(label)).collect();
-        compare_labels(gold, &labels, "the model");
+        input::compare_labels(gold, &labels, "the model");
         let posts: Vec<_> =
             gold.iter().cloned().map(|post| if self.raw { post.without_tokens() } else { post }).collect();
         let found = tagger.tag_documents(&posts);
@@ -95,22 +94,9 @@ impl Eval {
         let labels = Document::labels(&predicted);
         // A system may well miss a rare type altogether: only a label of its own is a surprise.
         if !labels.is_subset(&Document::labels(gold)) {
-            compare_labels(gold, &labels, summary.file.name());
+            input::compare_labels(gold, &labels, summary.file.name());
         }
         Ok((predicted, summary.scheme))
-    }
-}
-
-fn compare_labels(gold: &[Document], labels: &BTreeSet<Label>, system: &str) {
-    let gold = Document::labels(gold);
-    let sides = [("the gold file", list(gold.difference(labels))), (system, list(labels.difference(&gold)))];
-    let sides: Vec<_> =
-        sides.iter().filter(|side| !side.1.is_empty()).map(|(side, only)| format!("only {side} has {only}")).collect();
-    if !sides.is_empty() {
-        terminal::warn(format_args!(
-            "the label sets differ: {}\nhint: --map-labels OLD=NEW renames a label, and OLD=O removes it",
-            sides.join("; ")
-        ));
     }
 }
 

@@ -1,11 +1,13 @@
 //! One module for each subcommand.
 
+pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod ensemble;
 pub(crate) mod eval;
 pub(crate) mod explain;
 pub(crate) mod info;
 pub(crate) mod recipe;
+pub(crate) mod stats;
 pub(crate) mod sweep;
 pub(crate) mod tag;
 pub(crate) mod train;

@@ -237,6 +237,7 @@ impl<'a> Run<'a> {
         let weights = weights.iter().map(|(&part, values)| (part, tensor(values))).collect();
         Model::single(Member {
             featurizer: self.examples.featurizer.clone(),
+            lexicon: self.examples.lexicon.clone(),
             tags: self.examples.tags.clone(),
             weights,
             provenance,

@@ -23,7 +23,7 @@ pub(crate) struct Found {
 }
 
 /// A word cache for each member.
-pub(super) struct Caches(Vec<WordCache>);
+pub(crate) struct Caches(Vec<WordCache>);
 
 /// A model's members, ready to run.
 pub(crate) struct Networks {
@@ -51,8 +51,23 @@ impl Networks {
         words.attention(&tokens.iter().map(|token| words.featurizer.form(token)).collect::<Vec<_>>())
     }
 
-    /// The entities of each post, in order. No post is empty.
-    pub(super) fn tag(&self, posts: &[Vec<&str>], caches: &mut Caches) -> Vec<Vec<Found>> {
+    /// The entities of each post, in order. No post is empty, and together they fit in a batch.
+    pub(crate) fn tag(&self, posts: &[Vec<&str>], caches: &mut Caches) -> Vec<Vec<Found>> {
+        self.run(posts, caches, |tokens, lattices| self.choose(tokens, lattices))
+    }
+
+    /// The probabilities of `entities` in one post.
+    pub(crate) fn weigh(&self, post: &[&str], entities: Vec<(Range<usize>, Label)>, caches: &mut Caches) -> Vec<Found> {
+        self.run(&[post.to_vec()], caches, |_, _| entities.clone()).concat()
+    }
+
+    /// The entities that `choose` picks in each post, with their probabilities.
+    fn run(
+        &self,
+        posts: &[Vec<&str>],
+        caches: &mut Caches,
+        choose: impl Fn(&[&str], &[Lattice<'_>]) -> Vec<(Range<usize>, Label)>,
+    ) -> Vec<Vec<Found>> {
         let packing = Packing::new(posts.iter().map(Vec::len).collect());
         let scores: Vec<_> = self
             .members
@@ -64,7 +79,7 @@ impl Networks {
             let members = self.members.iter().zip(&scores);
             let lattices: Vec<_> =
                 members.map(|(member, scores)| member.lattice(scores, packing.rows_of(post))).collect();
-            self.score(self.choose(tokens, &lattices), &lattices)
+            self.score(choose(tokens, &lattices), &lattices)
         };
         posts.iter().enumerate().map(tag).collect()
     }

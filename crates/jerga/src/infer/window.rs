@@ -14,7 +14,7 @@ const MARGIN: usize = 64;
 pub(crate) struct Window {
     pub(crate) post: usize,
     pub(crate) seen: Range<usize>,
-    core: Range<usize>,
+    pub(crate) core: Range<usize>,
 }
 
 impl Window {

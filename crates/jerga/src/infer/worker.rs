@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::merge::{Caches, Found, Networks};
+use super::merge::{Caches, Networks};
 
 /// The kernels spread their work over the pool that they run in. Batches are the better unit to
 /// share out, so each worker is a pool of one thread.
@@ -14,9 +14,9 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    /// The entities of each of `posts`, which are not empty and fit in one batch.
-    pub(crate) fn tag(&mut self, networks: &Networks, posts: &[Vec<&str>]) -> Vec<Vec<Found>> {
-        self.thread.install(|| networks.tag(posts, &mut self.caches))
+    /// Does `work` on the worker's thread.
+    pub(crate) fn run<T: Send>(&mut self, work: impl FnOnce(&mut Caches) -> T + Send) -> T {
+        self.thread.install(|| work(&mut self.caches))
     }
 }
 

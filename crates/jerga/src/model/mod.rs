@@ -3,11 +3,13 @@
 pub(crate) mod archive;
 pub(crate) mod description;
 pub(crate) mod layout;
+pub(crate) mod lexicon;
 pub(crate) mod table;
 pub(crate) mod tags;
 pub(crate) mod vocabulary;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use jerga_corpus::Label;
@@ -17,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::archive::{Archive, Tensor};
 use self::description::Description;
 use self::layout::{Layout, Part};
+use self::lexicon::Lexicon;
 use self::table::VectorTable;
 use self::tags::TagSet;
 use self::vocabulary::Vocabulary;
@@ -64,6 +67,8 @@ pub struct Provenance {
 pub struct Member {
     /// Its description and vocabularies.
     pub featurizer: Featurizer,
+    /// Its training words, if it splits glued names.
+    pub lexicon: Option<Lexicon>,
     /// Its labels.
     pub tags: TagSet,
     /// A matrix for each part of its [`Layout`].
@@ -73,6 +78,17 @@ pub struct Member {
 }
 
 impl Member {
+    /// The tokens that it sees in raw `text`.
+    pub(crate) fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
+        let (tokens, tables) = (jerga_text::tokenize(text), &self.featurizer.tables);
+        match &self.lexicon {
+            Some(lexicon) => {
+                lexicon.split(text, tokens, |word| tables.iter().any(|table| table.words().look_up(word).is_some()))
+            }
+            None => tokens,
+        }
+    }
+
     /// Its sizes.
     pub fn layout(&self) -> Layout {
         Layout::new(&self.featurizer, &self.tags)
@@ -126,7 +142,7 @@ impl Model {
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         let mut header = Header { merge: self.merge, tables: Vec::new(), members: Vec::new() };
         let (mut tensors, mut stored) = (BTreeMap::new(), BTreeMap::new());
-        for (number, Member { featurizer, tags, weights, provenance }) in self.members.iter().enumerate() {
+        for (number, Member { featurizer, lexicon, tags, weights, provenance }) in self.members.iter().enumerate() {
             let mut store = |table: &VectorTable| {
                 *stored.entry(table.fingerprint()).or_insert_with(|| {
                     tensors.extend(table.tensors(&format!("tables.{}", header.tables.len())));
@@ -143,6 +159,7 @@ impl Model {
                 provenance: provenance.clone(),
             });
             tensors.extend(featurizer.words.iter().flat_map(|words| words.tensors(&format!("members.{number}.words"))));
+            tensors.extend(lexicon.iter().flat_map(|lexicon| lexicon.tensors(&format!("members.{number}.lexicon"))));
             tensors.extend(weights.iter().map(|(part, tensor)| (format!("members.{number}.{part}"), tensor.clone())));
         }
         Archive { header, tensors }.save(path)
@@ -189,6 +206,7 @@ impl MemberHeader {
             }
             weights.insert(part, tensor);
         }
-        Ok(Member { featurizer, tags, weights, provenance: self.provenance.clone() })
+        let lexicon = Lexicon::load(archive, &format!("{prefix}.lexicon"))?;
+        Ok(Member { featurizer, lexicon, tags, weights, provenance: self.provenance.clone() })
     }
 }

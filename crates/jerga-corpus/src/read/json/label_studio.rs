@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::{parse, spans};
 use crate::document::Fields;
 use crate::read::marks::Mark;
-use crate::read::{Annotations, Context, Labels};
+use crate::read::{Annotations, Context, Labels, Unaccepted};
 use crate::{Concern, Error, Place};
 
 /// `completions` is what annotations were called before version 1.
@@ -33,20 +33,25 @@ pub(super) fn is_task(fields: &Fields) -> bool {
 
 /// The spans of the task, or `None` if it is to be left out.
 pub(super) fn marks(task: &mut Fields, place: &Place, context: &mut Context) -> Result<Option<Vec<Mark>>, Error> {
-    let [annotations, completions, predictions] = LISTS.map(|name| match task.shift_remove(name) {
-        Some(list) => parse::<Vec<Annotation>>(name, &list, place).map(Some),
-        None => Ok(None),
-    });
-    let (annotations, predictions) = (annotations?.or(completions?), predictions?);
-    if annotations.is_none() && predictions.is_none() && context.options.labels == Labels::Optional {
-        return Ok(Some(Vec::new()));
-    }
+    let [annotations, completions, predictions] = LISTS.map(|name| task.shift_remove(name));
+    let annotations =
+        annotations.or(completions).map(|list| parse::<Vec<Annotation>>("annotations", &list, place)).transpose()?;
+    // An export lists only the numbers of its predictions.
+    let predictions =
+        predictions.and_then(|list| parse::<Vec<Annotation>>("predictions", &list, place).ok()).unwrap_or_default();
+    // A file made for import has no list of annotations: its predictions are all that it says.
+    let is_import = annotations.is_none()
+        && context.options.labels == Labels::Optional
+        && context.options.unaccepted != Unaccepted::Error;
     let mut done: Vec<_> = annotations.into_iter().flatten().filter(|annotation| !annotation.was_cancelled).collect();
+    if is_import && !predictions.is_empty() {
+        context.warnings.add(Concern::Unaccepted, "its predictions were read", place.clone());
+    }
     if done.is_empty() {
-        if !context.keeps_unaccepted("this task was skipped or has not been annotated", place)? {
+        if !is_import && !context.keeps_unaccepted("this task was skipped or has not been annotated", place)? {
             return Ok(None);
         }
-        done = predictions.unwrap_or_default();
+        done = predictions;
     }
     if done.len() > 1 {
         let action = match context.options.annotations {

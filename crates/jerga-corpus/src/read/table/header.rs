@@ -61,20 +61,22 @@ impl Header {
     }
 
     /// The header among the first lines of `head`. Where a data row could pass for one, as in a
-    /// column file, it takes two known names.
+    /// column file, it must stand first and have two known names.
     fn search(head: &str, dialect: Dialect, options: &Options) -> Option<Self> {
         let chosen = [&options.field, &options.token_column, &options.tag_column].into_iter().flatten();
         let chosen: Vec<String> =
             chosen.filter(|column| matches!(column, Column::Name(_))).map(Column::to_string).collect();
         let known = TOKEN_NAMES.iter().chain(&TEXT_FIELDS).chain(&TAG_NAMES).chain(&POST_NAMES).copied();
         let known: Vec<String> = known.chain(chosen.iter().map(String::as_str)).map(plain).collect();
-        let rows = (1..).zip(head.lines()).filter(|(_, line)| !is_blank(line)).take(SEARCHED);
+        let is_columns = dialect == Dialect::Columns;
+        let rows = (1..).zip(head.lines()).filter(|(_, line)| !is_blank(line) && !line.starts_with("# "));
+        let rows = rows.take(if is_columns { 1 } else { SEARCHED });
         let rows = rows.map(|(line, text)| Self {
             line,
             names: dialect.split(text).iter().map(|name| name.trim().to_owned()).collect(),
         });
         let mut rows = rows.take_while(|row| !row.names.iter().skip(1).any(|cell| Tag::is_evident(cell)));
-        let needed = if dialect == Dialect::Columns { 2 } else { 1 };
+        let needed = if is_columns { 2 } else { 1 };
         let matches = |row: &Self| row.names.iter().filter(|name| known.contains(&plain(name))).count();
         let first = rows.find(|row| matches(row) >= needed)?;
         // A title such as `Tweet` may stand above the real header.

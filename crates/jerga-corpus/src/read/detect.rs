@@ -37,21 +37,22 @@ pub(super) fn format(text: &mut Text, options: &Options) -> Result<Format, Error
 
 fn by_layout(head: &str, options: &Options) -> Option<Format> {
     let rows: Vec<&str> = head.lines().filter(|line| !is_blank(line) && !line.starts_with("# ")).take(200).collect();
-    let mostly = |test: &dyn Fn(&str) -> bool| 2 * rows.iter().filter(|row| test(row)).count() > rows.len();
+    // A third will do: in the IO scheme, only `O` is plainly a tag.
+    let often = |test: &dyn Fn(&str) -> bool| 3 * rows.iter().filter(|row| test(row)).count() > rows.len();
     let has_tag =
         |row: &str, separators: &[char]| row.split(separators).skip(1).any(|cell| Tag::is_evident(cell.trim()));
     let opening: String = head.chars().filter(|c| !c.is_whitespace()).take(3).collect();
-    if mostly(&|row| lines::is_iob(row)) {
+    if often(&|row| lines::is_iob(row)) {
         Some(Format::Iob)
     } else if ["{\"", "[{\"", "[[\""].iter().any(|start| opening.starts_with(start))
-        && !mostly(&|row| has_tag(row, &['\t']))
+        && !often(&|row| has_tag(row, &['\t']))
     {
         Some(Format::Jsonl)
     } else if options.field.is_some() {
         Some(Format::Csv)
-    } else if mostly(&|row| has_tag(row, &['\t', ' '])) {
+    } else if often(&|row| has_tag(row, &['\t', ' '])) {
         Some(Format::Conll)
     } else {
-        mostly(&|row| has_tag(row, &[',', ';'])).then_some(Format::Csv)
+        often(&|row| has_tag(row, &[',', ';'])).then_some(Format::Csv)
     }
 }

@@ -124,8 +124,9 @@ fn untagged(text: String, tokens: Option<Vec<Token>>, place: &Place, context: &m
 }
 
 /// A list of tags, and not of spans.
-fn as_tags(name: &str, labels: &RawValue, place: &Place) -> Result<Option<Vec<String>>, Error> {
-    if labels.get().strip_prefix('[').is_none_or(|items| items.trim_start().starts_with(['[', '{', ']'])) {
+fn as_tags(name: &str, labels: &RawValue, if_empty: bool, place: &Place) -> Result<Option<Vec<String>>, Error> {
+    let not_tags: &[char] = if if_empty { &['[', '{'] } else { &['[', '{', ']'] };
+    if labels.get().strip_prefix('[').is_none_or(|items| items.trim_start().starts_with(not_tags)) {
         return Ok(None);
     }
     let text = |tag| if let Value::String(tag) = tag { tag } else { tag.to_string() };
@@ -166,7 +167,9 @@ pub(in crate::read) fn document(
         if let Some((name, labels)) =
             find(&fields, chosen.as_ref(), &SPAN_FIELDS, is_list).and_then(|name| fields.shift_remove_entry(&name))
         {
-            tags = as_tags(&name, &labels, &place)?;
+            // Beside tokens alone, an empty list is of tags unless its name says spans.
+            let expects_tags = text.is_none() && !SPAN_FIELDS[..3].contains(&name.as_str());
+            tags = as_tags(&name, &labels, expects_tags, &place)?;
             marks = if tags.is_none() { spans::marks(&name, &labels, &place)? } else { marks };
         } else if label_studio::is_task(&fields) {
             let Some(found) = label_studio::marks(&mut fields, &place, context)? else { return Ok(None) };

@@ -1,0 +1,80 @@
+//! Scores, worked out on paper.
+
+mod common;
+
+use common::*;
+use jerga_corpus::read::Options;
+use jerga_corpus::score::{Counts, Mistakes, Reading, Score, line_up};
+
+fn score(gold: &str, predicted: &str, strict: bool) -> Score {
+    let file = |tags: &str| {
+        let text: String =
+            tags.split(' ').map(|tag| if tag == "/" { "\n".into() } else { format!("w\t{tag}\n") }).collect();
+        read("a.conll", text, &Options::default()).unwrap()
+    };
+    let (gold, predicted) = (file(gold), file(predicted));
+    Score::new(&gold.0, &predicted.0, Reading { gold: gold.1.scheme, predicted: predicted.1.scheme, strict })
+}
+
+#[test]
+fn errors_are_counted_by_kind() {
+    let score = score("B-A I-A O B-B / B-A B-B O O / B-B", "B-A I-A O B-A / B-A I-A O B-C / O", false);
+    assert_eq!(score.total(), Counts { correct: 1, predicted: 4, gold: 5 });
+    assert_eq!(score.mistakes, Mistakes { missed: 1, spurious: 1, boundary: 2, wrong_type: 1 });
+    assert_eq!(score.types.values().map(|counts| counts.f1()).collect::<Vec<_>>(), [0.4, 0.0, 0.0]);
+    assert_eq!((score.total().precision(), score.total().recall(), score.accuracy()), (0.25, 0.2, 5.0 / 9.0));
+}
+
+#[test]
+fn strict_scoring_counts_only_valid_sequences() {
+    for (gold, predicted, lenient, strict) in [
+        ("B-A I-A O B-B", "I-A I-A O I-B", (2, 2), (0, 0)),
+        ("B-A O B-B", "B-A I-B B-B", (2, 3), (2, 2)),
+        ("B-A E-A S-B", "B-A I-A S-B", (2, 2), (1, 1)),
+        ("B-A I-A B-B", "B-A L-A U-B", (2, 2), (2, 2)),
+    ] {
+        let counts =
+            |strict| Some(score(gold, predicted, strict).total()).map(|counts| (counts.correct, counts.predicted));
+        assert_eq!((counts(false), counts(true)), (Some(lenient), Some(strict)), "{predicted}");
+    }
+}
+
+#[test]
+fn the_bootstrap_matches_the_binomial_and_pairs_posts() {
+    let tags =
+        |right: usize| (0..400).map(|post| if post < right { "B-A /" } else { "B-B /" }).collect::<Vec<_>>().join(" ");
+    let [half, more] = [200, 210].map(|right| score(&tags(400), &tags(right), false));
+    // 0.5 ± 1.96 × √(0.25 / 400)
+    assert!(half.interval().iter().zip([0.451, 0.549]).all(|(found, expected)| (found - expected).abs() < 0.008));
+    // Ten more right posts are well inside that interval, and yet no accident.
+    let comparison = more.compare(&half);
+    assert!((comparison.difference - 0.025).abs() < 1e-9 && comparison.interval[0] > 0.0 && comparison.p_value < 0.01);
+    assert_eq!(half.compare(&half).p_value, 1.0);
+}
+
+#[test]
+fn files_that_do_not_line_up_are_refused_at_the_first_difference() {
+    let (gold, _) = read("gold.conll", "a O\nb B-X\n\nc O\n", &Options::default()).unwrap();
+    for (name, text, expected) in [
+        ("p.conll", "a O\nB B-X\n\nc O\n", "p.conll:2: found the token \"B\", but gold.conll:2 has the token \"b\""),
+        ("p.conll", "a O\n\nb O\nc O\n", "p.conll:2: found the end of a post, but gold.conll:2 has the token \"b\""),
+        ("p.conll", "a O\nb O\nc O\n", "p.conll:3: found the token \"c\", but gold.conll:3 has the end of a post"),
+        ("p.conll", "a O\nb O\n", "p.conll: the predictions end, but gold.conll:4 has another post"),
+        ("p.conll", "a O\nb O\n\nc O\n\nd O\n", "p.conll:6: the gold file ends before this post"),
+        (
+            "p.jsonl",
+            "{\"text\": \"a x\", \"entities\": []}",
+            "p.jsonl:1: the text goes on with \"x\", but gold.conll:2 has \"b\"",
+        ),
+    ] {
+        let (mut predicted, summary) = read(name, text, &Options::default()).unwrap();
+        assert_eq!(
+            line_up(&gold, &mut predicted, &summary.file).unwrap_err().to_string().lines().next(),
+            Some(expected)
+        );
+    }
+    let spaced = "{\"text\": \"a   b\", \"tokens\": [\"a\", \"b\"], \"entities\": [[4, 5, \"X\"]]}\n{\"text\": \"c\", \"entities\": []}";
+    let (mut predicted, summary) = read("p.jsonl", spaced, &Options::default()).unwrap();
+    line_up(&gold, &mut predicted, &summary.file).unwrap();
+    assert_eq!(show(&predicted), show(&gold));
+}

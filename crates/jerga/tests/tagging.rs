@@ -1,0 +1,76 @@
+//! The tagger, on the model that is kept from format version 1.
+
+use std::num::NonZeroUsize;
+
+use jerga::Tagger;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+const PIECES: &[&str] = &[
+    "vamos a Miami",
+    "con Shakira",
+    "works at Google",
+    "Nueva York",
+    "😂",
+    "👩🏽‍🚀",
+    "❤️",
+    "🇵🇪",
+    "\u{200b}",
+    "\u{feff}",
+    "e\u{301}",
+    "مصر",
+    "\r\n",
+    " ",
+    " ",
+    "#",
+    "@",
+];
+
+fn tagger() -> Tagger {
+    Tagger::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1-embedding-attention.jerga")).unwrap()
+}
+
+fn names<'a>(tagger: &Tagger, text: &'a str) -> Vec<(&'a str, String)> {
+    tagger.tag(text).iter().map(|entity| (&text[entity.range()], entity.label().to_owned())).collect()
+}
+
+#[test]
+fn a_tagger_is_shared_between_threads() {
+    let (tagger, text) = (tagger(), "de fiesta con Shakira en Nueva York");
+    let expected = [("Shakira", "PER".into()), ("Nueva York", "LOC".into())];
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| assert_eq!(names(&tagger, text), expected)))));
+    assert_eq!(tagger.labels().collect::<Vec<_>>(), ["LOC", "ORG", "PER"]);
+}
+
+#[test]
+fn a_name_glued_to_a_common_word_is_found() {
+    assert_eq!(names(&tagger(), "fin de semana enMiami"), [("Miami", "LOC".into())]);
+}
+
+#[test]
+fn a_long_text_is_tagged_to_its_end() {
+    let (tagger, text) = (tagger(), "hoy estoy en Nueva York , ".repeat(1500));
+    assert_eq!(names(&tagger, &text), vec![("Nueva York", "LOC".into()); 1500]);
+    assert_eq!(tagger.tag_batch(&["", " \u{200b}"]), [[], []]);
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_post_has_one_result_in_any_batch_order_or_thread_count(posts in prop::collection::vec(prop::collection::vec(select(PIECES), 0..30), 200)) {
+        let mut texts: Vec<String> = posts.iter().map(|pieces| pieces.concat()).collect();
+        let one_thread = tagger().with_threads(NonZeroUsize::MIN);
+        let alone: Vec<_> = texts.iter().map(|text| one_thread.tag(text)).collect();
+        for (text, entities) in texts.iter().zip(&alone) {
+            prop_assert!(entities.windows(2).all(|pair| pair[0].range().end <= pair[1].range().start));
+            prop_assert!(entities.iter().all(|entity| text[entity.range()] == *text[entity.range()].trim() && (0.0..=1.0).contains(&entity.score())));
+        }
+        texts.reverse();
+        let mut together = tagger().with_threads(NonZeroUsize::new(3).unwrap()).tag_batch(&texts);
+        together.reverse();
+        prop_assert!(!alone.concat().is_empty());
+        prop_assert_eq!(together, alone);
+    }
+}

@@ -43,10 +43,11 @@ impl<R: BufRead> Read for Transcoder<R> {
     }
 }
 
-/// A line without its ending.
+/// A line, and apart from it its ending.
 pub(super) struct Line {
     pub(super) number: usize,
     pub(super) text: String,
+    pub(super) ending: &'static str,
 }
 
 /// Whether `text` holds only what separates columns. A no-break space does not.
@@ -150,7 +151,7 @@ impl Text {
         let mut text = self.decode(bytes, number)?;
         let ending = ["\r\n", "\n"].into_iter().find(|ending| text.ends_with(ending)).unwrap_or("");
         text.truncate(text.len() - ending.len());
-        Ok(Some(Line { number, text }))
+        Ok(Some(Line { number, text, ending }))
     }
 
     /// All of a file that is one post.

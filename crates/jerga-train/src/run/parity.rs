@@ -1,6 +1,6 @@
 //! Holds the two forward passes together: training's on Burn, and the tagger's.
 
-use jerga::internal::VectorTableBuilder;
+use jerga::internal::{Part, VectorTableBuilder};
 use jerga_corpus::read::{Options, Reader};
 use rand::RngExt;
 
@@ -50,6 +50,8 @@ fn compare(recipe: &Recipe, data: &Data) -> usize {
         .values_mut()
         .flat_map(Values::data_mut)
         .for_each(|weight| *weight += noise.random_range(-0.5..0.5));
+    // A lean away from `O`, so that there are entities to compare.
+    run.optimizer.weights.get_mut(&Part::Transitions).unwrap().data_mut()[0] -= 2.0;
     // Through a file, so that saving and loading are held to the same standard.
     let folder = tempfile::tempdir().unwrap();
     run.model(&run.optimizer.weights, Provenance::default()).save(&folder.path().join("m")).unwrap();

@@ -117,7 +117,7 @@ fn checked(row: Row, text: &Text) -> Result<Row, Error> {
 
 /// The next row of a table of posts, in which a quoted cell may run over several lines.
 pub(super) fn long_row(text: &mut Text, separator: char) -> Result<Option<Row>, Error> {
-    let Some(Line { number, text: mut written, .. }) = text.next_line()? else { return Ok(None) };
+    let Some(Line { number, text: mut written, mut ending }) = text.next_line()? else { return Ok(None) };
     let place = text.file.at(number);
     loop {
         let hint = "put the cell in quotes, and double each quote inside it";
@@ -143,8 +143,7 @@ pub(super) fn long_row(text: &mut Text, separator: char) -> Result<Option<Row>, 
             let unclosed = || place.error("a quote that opens here is never closed").hint(hint).fatal();
             let line =
                 text.next_line()?.filter(|_| written.len() < crate::read::text::MAX_RECORD).ok_or_else(unclosed)?;
-            written.push('\n');
-            written.push_str(&line.text);
+            written.extend([std::mem::replace(&mut ending, line.ending), &line.text]);
             if line.text.replace("\"\"", "").contains('"') {
                 break;
             }

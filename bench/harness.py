@@ -1,0 +1,78 @@
+"""What the benchmarks share: running jerga, measuring a process, and printing tables."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+JERGA = os.environ.get("JERGA", str(ROOT / "target/release/jerga"))
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+    seconds: float
+    megabytes: float
+
+
+def arguments(description: str | None, *, vectors: bool = True) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the data folder that docs/results.md describes")
+    if vectors:
+        parser.add_argument("vectors", type=Path, help="a folder with en.bin, es.bin and fr.bin")
+    return parser
+
+
+def run(*command: object, check: bool = True, cap: int | None = None) -> Ran:
+    """Runs a command to its end, with at most `cap` bytes of address space. Needs Linux and GNU time."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        wrappers = [
+            "time",
+            "--quiet",
+            "--format=%M",
+            f"--output={usage.name}",
+            *(["prlimit", f"--as={cap}"] if cap else []),
+        ]
+        start = time.perf_counter()
+        done = subprocess.run([*wrappers, *map(str, command)], capture_output=True, encoding="utf-8", check=False)
+        ran = Ran(
+            done.returncode, done.stdout, done.stderr, time.perf_counter() - start, int(usage.read()) * 1024 / 1e6
+        )
+    if check and ran.status:
+        raise SystemExit(f"{command} failed:\n{ran.err}")
+    return ran
+
+
+def jerga(*command: object) -> Ran:
+    return run(JERGA, *command)
+
+
+def report(*command: object) -> Any:
+    """What a jerga command prints with --json."""
+    return json.loads(jerga(*command, "--json").out)
+
+
+def records(text: str) -> list[Any]:
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def spread(values: Sequence[float], form: str = ".1f") -> str:
+    """The mean, and the range if there is more than one value."""
+    mean = format(statistics.mean(values), form)
+    return mean if len(values) == 1 else f"{mean} ({min(values):{form}} to {max(values):{form}})"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)

@@ -71,7 +71,8 @@ def gensim(formats: Path) -> None:
             theirs = KeyedVectors.load_word2vec_format(
                 path, binary=path.suffix == ".bin", no_header="glove" in path.name
             )
-        gap = max(numpy.abs(theirs[word] - json.loads(values)).max() for word, values in ours.items())
+        # gensim gives the end-of-line mark n-grams, and fastText does not.
+        gap = max(numpy.abs(theirs[word] - json.loads(values)).max() for word, values in ours.items() if word != "</s>")
         rows.append([path.name, len(ours), len(theirs), f"{gap:.0e}"])
     table(["file", "words", "gensim's words", "largest gap"], rows)
 

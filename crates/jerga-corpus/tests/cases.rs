@@ -87,6 +87,9 @@ fn awkward_content_is_read_as_meant() {
         ("a.json", TWICE, |o| o.annotations = Annotations::Last, "[Lima LOC]", "several-annotations×1"),
         ("a.json", "Lima\tB-LOC", |o| o.format = Format::Conll, "[Lima LOC]", ""),
         ("a.conll", "", |_| {}, "", ""),
+        ("a.jsonl", r#"{"text": "Lima", "label": [[0.0, "4", "LOC"]]}"#, |_| {}, "[Lima LOC]", ""),
+        ("a.tsv", "id;token;tag\n1;Lima;B-LOC\n", |_| {}, "[Lima LOC]", ""),
+        ("a.tsv", "Lima,B-LOC\nya,O\n", |_| {}, "[Lima LOC] ya", ""),
     ];
     for (name, text, change, expected, warnings) in cases {
         let (posts, summary) = read(name, text, &with(change)).expect(text);
@@ -126,6 +129,8 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
         ("a.conll", b"a\tO\n\tO\n", |o| o.blank_tokens = BlankTokens::Error, &["a.conll:2:", "--blank-tokens"]),
         ("a.conll.gz", b"\x1f\x8b\x08\0\0\0\0\0\0\x03K", |_| {}, &["a.conll.gz:1:", "ends early"]),
         ("a.xlsx", b"PK\x03\x04", |_| {}, &["a.xlsx:", "save the sheet as CSV"]),
+        ("a.csv", b"id,tag\n1,O\n", |_| {}, &["a.csv:1:", "no column is called token"]),
+        ("a.jsonl", b"{\"text\": NaN}", |_| {}, &["a.jsonl:1:", "JSON has no NaN"]),
         ("a.csv", b"id,token,tag\n1,a,O\n1,b,\n", |_| {}, &["a.csv:3:", "an empty tag"]),
         (
             "a.csv",

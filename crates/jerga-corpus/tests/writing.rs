@@ -187,7 +187,7 @@ const SCRAPS: &[&[u8]] = &[
 ];
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn round_trips_keep_every_span(posts in prop::collection::vec(post(), 1..4), offsets in select(&OffsetUnit::ALL[..]), comments: bool) {

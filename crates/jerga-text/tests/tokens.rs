@@ -18,6 +18,10 @@ fn social_text() {
         ("http://w.org/Lima_(Perú), ok", "http://w.org/Lima_(Perú) , ok"),
         ("www.rpp.pe😂 bit.ly/x1 Amazon.com's hoy.es", "www.rpp.pe 😂 bit.ly/x1 Amazon.com 's hoy . es"),
         ("https://t.co/ab…y #http://x.com", "https://t.co/ab… y # http://x.com"),
+        (
+            "http://t.co/x1مصر ar.org/wiki/مصر a.comです twitch.tv",
+            "http://t.co/x1 مصر ar.org/wiki/مصر a.com です twitch.tv",
+        ),
         ("RT@ana_99: ana.p@mail.com.", "RT @ana_99 : ana.p@mail.com ."),
         ("＠anaです #a#b #مصر_اليوم #col·legi $AAPL $5", "＠ana です #a #b #مصر_اليوم #col·legi $AAPL $ 5"),
         ("ok:) mal:'( hoy-.- <3 :Paris :P (: ^^", "ok :) mal :'( hoy -.- <3 : Paris :P (: ^^"),

@@ -101,3 +101,15 @@ fn a_model_points_at_the_labels_that_were_spoilt() {
     doubted.sort();
     assert_eq!(doubted, [(Some(4), Some("Miami")), (Some(14), Some("Shakira"))]);
 }
+
+#[test]
+fn each_example_on_the_formats_page_is_read() {
+    let desk = Desk::new();
+    let blocks: Vec<_> = include_str!("../../../../docs/formats.md").split("```").skip(1).step_by(2).collect();
+    assert!(blocks.len() > 10);
+    for (extension, example) in blocks.iter().map(|block| block.split_once('\n').unwrap()) {
+        desk.write(&format!("a.{extension}"), example);
+        let ran = desk.ok(&format!("convert a.{extension} --to conll"));
+        assert_eq!((&*ran.out, &*ran.err), ("viva\tO\nMessi\tB-PER\n\n", ""), "{example}");
+    }
+}

@@ -52,8 +52,9 @@ fn a_models_recipe_is_printed_and_reads_back() {
     let desk = Desk::new();
     let info = desk.ok("info m.jerga").out;
     assert!(["LOC, ORG, PER", "MB", "tiny", "dev F1"].iter().all(|part| info.contains(part)), "{info}");
-    desk.write("again.toml", desk.ok("info m.jerga --recipe").out);
-    assert_eq!(desk.ok("recipe again.toml").out, desk.ok("recipe tiny.toml").out);
+    desk.ok("train posts.conll --recipe tiny.toml --epochs 1 -o a.jerga");
+    desk.write("again.toml", desk.ok("info a.jerga --recipe").out);
+    assert_eq!(desk.ok("recipe again.toml").out, desk.ok("recipe tiny.toml --set training.epochs=1").out);
     let [attention, baseline] =
         ["embedding-attention --set model.combiner=concat --set name=concat-baseline", "concat-baseline"]
             .map(|recipe| desk.ok(&format!("recipe {recipe}")).out);

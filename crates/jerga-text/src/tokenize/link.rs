@@ -7,7 +7,7 @@ const MAX_HOST: usize = 253;
 
 /// Endings that make `name.ending` a link by themselves. Country codes such as `es` and `me`
 /// are also words that follow a full stop with no space, so they need a path as well.
-const GENERIC_ENDINGS: [&str; 7] = ["com", "net", "org", "edu", "gov", "info", "io"];
+const GENERIC_ENDINGS: [&str; 9] = ["com", "net", "org", "edu", "gov", "info", "io", "tv", "co"];
 
 pub(crate) fn is_url(token: &str) -> bool {
     scheme(token).is_some() || url(token) == Some(token.len())
@@ -40,7 +40,7 @@ fn bare_host(rest: &str) -> Option<usize> {
     let generic = GENERIC_ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending))
         || (ending.len() == 2 && [".com.", ".co.", ".org."].iter().any(|part| host.contains(part)));
     let has_path = ending.len() == 2 && host.len() > 3 && after.starts_with('/');
-    ((generic || has_path) && !after.starts_with(is_word)).then_some(host.len())
+    ((generic || has_path) && !after.starts_with(|c| is_word(c) && !is_other_script(c))).then_some(host.len())
 }
 
 /// The dotted host name that starts `rest`, and its last label.
@@ -51,6 +51,11 @@ fn host(rest: &str) -> Option<(&str, &str)> {
     let (name, ending) = host.rsplit_once('.')?;
     let named = name.starts_with(is_word) && ending.len() > 1 && ending.bytes().all(|b| b.is_ascii_alphabetic());
     named.then_some((host, ending))
+}
+
+/// Hebrew, Arabic and the scripts after them in Unicode, whose words often follow a link with no space.
+fn is_other_script(c: char) -> bool {
+    c >= '\u{590}' && !('\u{1e00}'..='\u{1eff}').contains(&c)
 }
 
 /// The rest of a URL, without the punctuation of the sentence around it.
@@ -66,7 +71,8 @@ fn tail(rest: &str) -> usize {
             // Twitter shortens a long link with an ellipsis.
             '…' => return at + c.len_utf8(),
             '/' | '=' | '#' | '+' | '-' => end = at + 1,
-            '.' | ',' | ':' | ';' | '!' | '?' | '\'' | '&' | '%' | '~' | '@' | '$' | '*' | '|' => {}
+            '.' | ',' | ':' | ';' | '!' | '?' | '\'' | '&' | '%' | '~' | '@' | '$' | '*' | '|' | '–' => {}
+            c if is_other_script(c) && rest[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) => break,
             c if is_word(c) => end = at + c.len_utf8(),
             _ => break,
         }

@@ -56,7 +56,13 @@ impl Records {
         };
         fields.map_err(|error| {
             let lines = error.line().clamp(1, record.trim_end().lines().count().max(1));
-            file.at(line + lines - 1).error(format!("this is not valid JSON: {}", cause(&error)))
+            let error = file.at(line + lines - 1).error(format!("this is not valid JSON: {}", cause(&error)));
+            let is_python = [": NaN", ":NaN", "Infinity", "{'"].iter().any(|sign| record.contains(sign));
+            if is_python {
+                error.hint("JSON has no NaN, Infinity or single quotes; write null for a missing value")
+            } else {
+                error
+            }
         })
     }
 }

@@ -1,6 +1,7 @@
 //! A JSON list of spans, as triples or as objects under any tool's names.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::parse;
@@ -18,9 +19,9 @@ enum Names {
 #[derive(Deserialize)]
 #[serde(expecting = "a span, such as [0, 4, \"LOC\"]")]
 struct Written {
-    #[serde(alias = "start_offset", alias = "start_char")]
+    #[serde(alias = "start_offset", alias = "start_char", deserialize_with = "offset")]
     start: usize,
-    #[serde(alias = "end_offset", alias = "end_char")]
+    #[serde(alias = "end_offset", alias = "end_char", deserialize_with = "offset")]
     end: usize,
     #[serde(default, alias = "labels", alias = "entity_group")]
     label: Option<Names>,
@@ -31,6 +32,14 @@ struct Written {
     /// The label, when nothing else is.
     #[serde(default, rename = "type")]
     kind: Option<String>,
+}
+
+/// `15`, or `15.0` or `"15"` as data frames and spreadsheets leave it.
+fn offset<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    let written = Value::deserialize(deserializer)?.to_string();
+    let digits = written.trim_matches('"');
+    let refuse = |_| serde::de::Error::custom(format!("expected an offset such as 0 or 15, found {written}"));
+    digits.strip_suffix(".0").unwrap_or(digits).parse().map_err(refuse)
 }
 
 /// The marks of one span: one for each of its labels.

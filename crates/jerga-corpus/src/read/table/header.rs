@@ -60,49 +60,52 @@ impl Header {
         self.names.get(column).filter(is_usable).cloned().unwrap_or_else(|| format!("column_{}", column + 1))
     }
 
-    /// The header among the first lines of `head`. Where a data row could pass for one, as in a
-    /// column file, it must stand first and have two known names.
-    fn search(head: &str, dialect: Dialect, options: &Options) -> Option<Self> {
+    /// The header among the first lines of `head`, and which of `dialects` it is in. In a column
+    /// file a data row could pass for one, so there it must stand first and have two known names.
+    fn search(head: &str, dialects: &[Dialect], options: &Options) -> Option<(Dialect, Self)> {
         let chosen = [&options.field, &options.token_column, &options.tag_column].into_iter().flatten();
         let chosen: Vec<String> =
             chosen.filter(|column| matches!(column, Column::Name(_))).map(Column::to_string).collect();
         let known = TOKEN_NAMES.iter().chain(&TEXT_FIELDS).chain(&TAG_NAMES).chain(&POST_NAMES).copied();
         let known: Vec<String> = known.chain(chosen.iter().map(String::as_str)).map(plain).collect();
-        let is_columns = dialect == Dialect::Columns;
-        let rows = (1..).zip(head.lines()).filter(|(_, line)| !is_blank(line) && !line.starts_with("# "));
-        let rows = rows.take(if is_columns { 1 } else { SEARCHED });
-        let rows = rows.map(|(line, text)| Self {
-            line,
-            names: dialect.split(text).iter().map(|name| name.trim().to_owned()).collect(),
-        });
-        let mut rows = rows.take_while(|row| !row.names.iter().skip(1).any(|cell| Tag::is_evident(cell)));
-        let needed = if is_columns { 2 } else { 1 };
         let matches = |row: &Self| row.names.iter().filter(|name| known.contains(&plain(name))).count();
-        let first = rows.find(|row| matches(row) >= needed)?;
+        let reading = |(line, text): (usize, &str)| {
+            let names = |dialect: Dialect| dialect.split(text).iter().map(|name| name.trim().to_owned()).collect();
+            let readings = dialects.iter().map(|&dialect| (dialect, Self { line, names: names(dialect) }));
+            readings.max_by_key(|(_, row)| (matches(row), row.names.len()))
+        };
+        let (searched, needed) = if dialects == [Dialect::Columns] { (1, 2) } else { (SEARCHED, 1) };
+        let lines = (1..).zip(head.lines()).filter(|(_, line)| !is_blank(line) && !line.starts_with("# "));
+        let mut rows = lines.take(searched).filter_map(reading).take_while(|(_, row)| !has_tag(&row.names));
+        let first = rows.find(|(_, row)| matches(row) >= needed)?;
         // A title such as `Tweet` may stand above the real header.
-        let is_title = first.names.iter().filter(|name| !name.is_empty()).count() == 1;
-        Some(rows.find(|row| is_title && matches(row) >= 2).unwrap_or(first))
+        let is_title = first.1.names.iter().filter(|name| !name.is_empty()).count() == 1;
+        Some(rows.find(|(_, row)| is_title && matches(row) >= 2).unwrap_or(first))
     }
 }
 
-/// How the table that starts with `head` is written.
+pub(super) fn has_tag(cells: &[String]) -> bool {
+    cells.iter().skip(1).any(|cell| Tag::is_evident(cell.trim()))
+}
+
+/// How the table that starts with `head` is written. Of dialects that fit alike, the last wins.
 pub(super) fn recognise(head: &str, format: Format, options: &Options) -> (Dialect, Option<Header>) {
-    let separators: &[char] = if format == Format::Csv { &['\t', ';', ','] } else { &['\t'] };
-    let dialects = separators.iter().map(|&separator| Dialect::Quoted(separator));
-    if format != Format::Conll {
-        let headers = dialects.clone().filter_map(|dialect| Some((dialect, Header::search(head, dialect, options)?)));
-        match headers.max_by_key(|(_, header)| header.names.len()) {
-            // With one column nothing separates cells, and a comma in a post is text.
-            Some((_, header)) if header.names.len() == 1 && format == Format::Csv => {
-                return (Dialect::Quoted('\0'), Some(header));
-            }
-            Some((dialect, header)) if header.names.len() > 1 || header.line == 1 => return (dialect, Some(header)),
-            _ => {}
-        }
+    let quoted = if format == Format::Csv { ['\t', ';', ','] } else { [';', ',', '\t'] }.map(Dialect::Quoted);
+    match Header::search(head, &quoted, options).filter(|_| format != Format::Conll) {
+        Some((dialect, header)) if header.names.len() > 1 => return (dialect, Some(header)),
+        // With one column nothing separates cells, and a comma in a post is text.
+        Some((_, header)) if format == Format::Csv || header.line == 1 => return (Dialect::Quoted('\0'), Some(header)),
+        _ => {}
     }
+    let rows = |dialect: Dialect, test: fn(&[String]) -> bool| {
+        head.lines().take(200).filter(|line| test(&dialect.split(line))).count()
+    };
     if format == Format::Csv || options.field.is_some() {
-        let divided = |dialect: &Dialect| head.lines().take(200).filter(|line| dialect.split(line).len() > 1).count();
-        return (dialects.max_by_key(divided).unwrap_or(Dialect::Columns), None);
+        let fit = |&dialect: &Dialect| (rows(dialect, has_tag), rows(dialect, |cells| cells.len() > 1));
+        return (quoted.into_iter().max_by_key(fit).unwrap_or(Dialect::Columns), None);
     }
-    (Dialect::Columns, Header::search(head, Dialect::Columns, options))
+    match quoted.into_iter().chain([Dialect::Columns]).max_by_key(|&dialect| rows(dialect, has_tag)) {
+        Some(dialect @ Dialect::Quoted(_)) => (dialect, Header::search(head, &[dialect], options).map(|found| found.1)),
+        _ => (Dialect::Columns, Header::search(head, &[Dialect::Columns], options).map(|found| found.1)),
+    }
 }

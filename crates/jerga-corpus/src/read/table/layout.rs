@@ -107,6 +107,15 @@ impl Layout {
             Some(header) => layout.read_header(header, &sample, token),
             None => layout.read_rows(&sample, dialect, token),
         }
+        if let Some(header) = header.filter(|header| {
+            token.is_none() && (layout.token >= layout.width || header.find(&TAG_NAMES) == Some(layout.token))
+        }) {
+            let error =
+                first.error(format!("no column is called token or text; the header has {}", header.names.join(", ")));
+            return Err(error
+                .hint("name the column of tokens with --token-column, or that of posts with --field")
+                .fatal());
+        }
         if options.labels != Labels::Ignored {
             layout.tag = tag.or_else(|| layout.find_tags(&sample, header, options));
             layout.misc = layout.tag.is_some_and(|tag| sample.count(tag, |cell| misc_tag(cell).is_some()) > 0);

@@ -54,8 +54,7 @@ pub(super) fn open(mut text: Text, format: Format, context: &mut Context) -> Res
         && options.labels != Labels::Required
         && options.token_column.is_none()
     {
-        let has_tags =
-            head.lines().any(|line| dialect.split(line).iter().skip(1).any(|cell| Tag::is_evident(cell.trim())));
+        let has_tags = head.lines().any(|line| header::has_tag(&dialect.split(line)));
         if let Some(first) = head.lines().find(|line| !has_tags && !line.trim().is_empty()) {
             let error = context
                 .file

@@ -56,6 +56,9 @@ pub(crate) struct TextFlags {
     /// The column (a name, or a number from 1) or JSON field that holds the tokens
     #[arg(long, value_name = "COLUMN")]
     token_column: Option<Column>,
+    /// In a table with a token a row, the column whose value changes with each post
+    #[arg(long, value_name = "COLUMN")]
+    post_column: Option<Column>,
     /// What the input's offsets count: chars, bytes or utf16
     #[arg(long, value_name = "UNIT", default_value = "chars")]
     input_offsets: OffsetUnit,
@@ -69,7 +72,8 @@ pub(crate) struct TextFlags {
 
 impl TextFlags {
     pub(crate) fn options(&self) -> read::Options {
-        let Self { from, encoding, field, token_column, input_offsets, blank_tokens, apostrophes } = self.clone();
+        let Self { from, encoding, field, token_column, post_column, input_offsets, blank_tokens, apostrophes } =
+            self.clone();
         let (format, labels, encoding, offsets) = (from, Labels::Ignored, encoding.unwrap_or_default(), input_offsets);
         read::Options {
             format,
@@ -77,6 +81,7 @@ impl TextFlags {
             encoding,
             field,
             token_column,
+            post_column,
             offsets,
             blank_tokens,
             apostrophes,

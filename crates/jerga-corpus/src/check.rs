@@ -76,7 +76,7 @@ impl From<Error> for Finding {
 impl From<&Warning> for Finding {
     fn from(warning: &Warning) -> Self {
         let severity = match warning.concern {
-            Concern::InvalidTags | Concern::Misaligned | Concern::Overlap => Severity::Error,
+            Concern::InvalidTags | Concern::OtherUnit | Concern::Misaligned | Concern::Overlap => Severity::Error,
             _ => Severity::Warning,
         };
         Self { count: warning.count, ..Self::new(warning.concern.name(), severity, warning.summary(), &warning.places) }

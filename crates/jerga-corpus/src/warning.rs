@@ -26,11 +26,20 @@ pub enum Concern {
     RunTogether,
     Overwritten,
     NoColumn,
+    NoLabels,
+    SeveralLists,
+    TagAsLabel,
+    OtherUnit,
+    Unbroken,
 }
 
 impl Concern {
     /// Those that reading and repairing can raise.
-    pub(crate) const ALL: [Self; 13] = [
+    pub(crate) const ALL: [Self; 17] = [
+        Self::SeveralLists,
+        Self::TagAsLabel,
+        Self::OtherUnit,
+        Self::Unbroken,
         Self::InvalidTags,
         Self::Guarded,
         Self::BlankToken,
@@ -74,6 +83,22 @@ impl Concern {
             Self::NoTokens => ["no-tokens", "post", "with no tokens", "--to jsonl"],
             Self::Respelled => ["respelled-token", "token", "that a column file cannot hold", "--to jsonl"],
             Self::RunTogether => ["run-together", "entity", "right after another of its type", "--scheme bio"],
+            Self::NoLabels => {
+                ["no-labels", "file", "with no labels that could be recognised", "--tag-column or --labels"]
+            }
+            Self::SeveralLists => ["several-lists", "record", "with more than one list of labels", "--tag-column NAME"],
+            Self::TagAsLabel => {
+                ["tag-as-label", "span", "labelled with a tag such as B-PER or O", "--map-labels B-PER=PER,O=O"]
+            }
+            Self::OtherUnit => [
+                "other-unit",
+                "record",
+                "whose spans fit its tokens only if they count UTF-16",
+                "--input-offsets utf16",
+            ],
+            Self::Unbroken => {
+                ["no-boundaries", "file", "with no blank line and no column of post ids", "--post-column COLUMN"]
+            }
             Self::NoColumn => ["no-column", "record", "with a field that the first record lacks", "--to jsonl"],
             Self::Overwritten => ["overwritten-field", "record", "with a field that the output needs for itself", ""],
         }

@@ -166,6 +166,8 @@ fn files_without_tags_are_read_for_tagging() {
         ("a.csv", "text\nhola, Lima\n\"dos\nlíneas, \"\"ok\"\"\"\n", "hola, Lima / dos\nlíneas, \"ok\""),
         ("a.csv", "user;Tweet\nana;hola, Lima\nluis;\n", "hola, Lima / "),
         ("a.tsv", "id\ttext\n1\t\"hola\" dijo\n", "\"hola\" dijo"),
+        ("a.tsv", "id\ttext\n1\t\"hola\n2\tadiós\"\n3\t\"dos\nlíneas\"\n", "\"hola / adiós\" / dos\nlíneas"),
+        ("a.csv", "tweet_id,Tweet Text,words\n1,hola Lima,2\n", "hola Lima"),
         ("a.json", r#"["hola", {"data": {"text": "ok"}}, {"text": "no", "answer": "reject"}]"#, "hola / ok / no"),
         ("a.txt", " a \r\n\n\u{2028}b\rc\u{85}\tO\n{\"text\": 1}", " a  /  / \u{2028}b\rc\u{85}\tO / {\"text\": 1}"),
     ] {

@@ -73,6 +73,19 @@ fn files_that_do_not_line_up_are_refused_at_the_first_difference() {
             Some(expected)
         );
     }
+    let predictions = with(|options| options.predictions = true);
+    for (tags, expected) in [
+        ("O\nB-X\n\nO\n", "a [b X] / c"),
+        ("O\nB-X\nI-X\n", "a [b X] / [c X]"),
+        ("O\n\nO\nO\n", "p:3: the blank lines"),
+        ("O\nO\n", "p: the tags end"),
+        ("O\nO\nO\nO\n", "p:4: the gold file ends"),
+    ] {
+        let (mut predicted, summary) = read("p", tags, &predictions).unwrap();
+        let found =
+            line_up(&gold, &mut predicted, &summary.file).map_or_else(|error| error.to_string(), |()| show(&predicted));
+        assert!(found.starts_with(expected), "{found}");
+    }
     let spaced = "{\"text\": \"a   b\", \"tokens\": [\"a\", \"b\"], \"entities\": [[4, 5, \"X\"]]}\n{\"text\": \"c\", \"entities\": []}";
     let (mut predicted, summary) = read("p.jsonl", spaced, &Options::default()).unwrap();
     line_up(&gold, &mut predicted, &summary.file).unwrap();

@@ -99,6 +99,17 @@ fn fields_that_the_output_needs_are_set_aside() {
     assert_eq!(write(&posts, to(Format::Jsonl)).0.trim_end(), expected);
 }
 
+#[test]
+fn a_label_studio_task_keeps_its_own_data() {
+    let task = r#"[{"id":1,"data":{"body":"ya"},"annotations":[]}]"#;
+    let (posts, _) = read("a.json", task, &with(|options| options.labels = Labels::Ignored)).unwrap();
+    let (text, _) = write(&posts, write::Options { predicted: true, ..to(Format::LabelStudio) });
+    assert_eq!(
+        text.replace('\n', ""),
+        r#"[{"id":1,"data":{"body":"ya"},"annotations":[],"predictions":[{"result":[]}]}]"#
+    );
+}
+
 const PIECES: &[&str] = &[
     "Lima", "Perú", "O", "B-X", "NA", "token", "text", "1", "2", "#", "# ", "=", "'", "\"", ",", ";", "|", "@ana", "-",
     "+", "😂", "👍🏿", "مصر", "\\", " ", " ", " ", " ", "\t", "\n", "\r\n", "\u{a0}", "\u{200b}", "\u{2028}", "{", "[",

@@ -88,7 +88,7 @@ impl Eval {
 
     fn read(&self, path: &Path, gold: &[Document]) -> Result<(Vec<Document>, Scheme)> {
         let options = self.reading.options(Labels::Required);
-        let options = Options { tag_column: self.predicted_column.clone(), ..options };
+        let options = Options { tag_column: self.predicted_column.clone(), predictions: true, ..options };
         let (mut predicted, summary) = input::corpus(path, &options, self.reading.repairs(), Repairs::flatten)?;
         line_up(gold, &mut predicted, &summary.file)?;
         let labels = Document::labels(&predicted);

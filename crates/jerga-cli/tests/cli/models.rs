@@ -7,7 +7,13 @@ fn eval_scores_a_model_as_it_scores_the_models_output() {
     let desk = Desk::new();
     let direct = desk.ok("eval posts.conll --model m.jerga --json").json();
     assert!(direct["f1"].as_f64() > Some(0.8) && direct["support"] == 102 && direct["types"]["LOC"]["recall"].is_f64());
-    for format in ["conll", "jsonl", "csv"] {
+    for table in ["csv", "csv-posts"] {
+        desk.ok(&format!("convert posts.conll --to {table} -o gold.csv"));
+        desk.ok("tag gold.csv --model m.jerga --to input -o both.csv");
+        let f1 = |system: &str| desk.ok(&format!("eval gold.csv {system} --json")).json()["f1"].as_f64();
+        assert!(f1("--predicted both.csv") == f1("--model m.jerga") && f1("--model m.jerga") < Some(1.0));
+    }
+    for format in ["conll", "jsonl", "csv", "tags"] {
         desk.ok(&format!("tag posts.conll --model m.jerga --to {format} -o p.{format}"));
         assert_eq!(desk.ok(&format!("eval posts.conll --predicted p.{format} --strict --json")).json(), direct);
     }

@@ -87,10 +87,11 @@ impl Source for Folder {
         if !self.annotated && context.options.labels == Labels::Required {
             return Err(context.file.error("there is no .ann file here, so there are no labels").fatal());
         }
+        context.has_labels = self.annotated;
         let encoding = context.options.encoding;
         while let Some((name, [text, annotations])) = self.pairs.pop_first() {
             let missing = || {
-                Place::file(&name.with_extension("ann").display().to_string())
+                Place::file(&name.with_added_extension("ann").display().to_string())
                     .error("there is no .txt file of this name")
             };
             let text = Text::open(&text.ok_or_else(missing)?, encoding)?;

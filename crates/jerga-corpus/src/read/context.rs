@@ -7,6 +7,8 @@ pub(super) struct Context {
     pub(super) file: Place,
     pub(super) options: Options,
     pub(super) warnings: Warnings,
+    /// Whether any place for labels has been found.
+    pub(super) has_labels: bool,
     /// The first tag with no prefix. In a file that has prefixes, it is a slip.
     bare: Option<(String, Place)>,
     prefixed: bool,
@@ -14,7 +16,7 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn new(file: Place, options: Options) -> Self {
-        Self { file, options, warnings: Warnings::default(), bare: None, prefixed: false }
+        Self { file, options, warnings: Warnings::default(), has_labels: false, bare: None, prefixed: false }
     }
 
     pub(super) fn wants_labels(&self) -> bool {
@@ -23,6 +25,7 @@ impl Context {
 
     /// The tag written as `cell` at `place`.
     pub(super) fn tag(&mut self, cell: &str, place: &Place) -> Result<Tag, Error> {
+        self.has_labels = true;
         let names = &self.options.numbered_tags;
         if let Ok(number) = cell.parse::<usize>() {
             let hint = "list the tags that 0, 1, 2… stand for, as in --labels O,B-PER,I-PER";

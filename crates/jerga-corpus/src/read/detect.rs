@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::text::{Text, is_blank};
-use super::{Format, Labels, Options, lines};
+use super::{Format, Labels, Options, lines, table};
 use crate::{Error, Tag};
 
 /// In lower case, and without a last `.gz`.
@@ -48,6 +48,8 @@ fn by_layout(head: &str, options: &Options) -> Option<Format> {
         && !often(&|row| has_tag(row, &['\t']))
     {
         Some(Format::Jsonl)
+    } else if table::has_header(head, options) {
+        Some(Format::Tsv)
     } else if options.field.is_some() {
         Some(Format::Csv)
     } else if often(&|row| has_tag(row, &['\t', ' '])) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jerga_text::{OffsetMap, OffsetUnit};
 
 use super::{Context, Discontinuous};
-use crate::{Concern, Error, Label, Place, Span, quote};
+use crate::{Concern, Error, Label, Place, Span, Tag, quote};
 
 /// A span as written.
 pub(super) struct Mark {
@@ -48,9 +48,28 @@ pub(super) fn fit(marks: &[Mark], text: &str, unit: OffsetUnit) -> bool {
     marks.iter().all(|mark| mark.locate(text, &map).is_ok())
 }
 
+/// Whether all `marks` start and end where tokens do when they count in `unit`.
+fn fit_tokens(marks: &[Mark], text: &str, unit: OffsetUnit) -> bool {
+    let (map, tokens) = (OffsetMap::new(text, unit), jerga_text::tokenize(text));
+    let is_whole = |piece: &Range<usize>| {
+        tokens
+            .binary_search_by_key(&piece.start, |token| token.start)
+            .and(tokens.binary_search_by_key(&piece.end, |token| token.end))
+            .is_ok()
+    };
+    marks.iter().all(|mark| mark.locate(text, &map).is_ok_and(|pieces| pieces.iter().all(is_whole)))
+}
+
 /// The spans that `marks` stand for in `text`.
 pub(super) fn resolve(marks: &[Mark], text: &str, context: &mut Context) -> Result<Vec<Span>, Error> {
+    let Some(first) = marks.first() else { return Ok(Vec::new()) };
     let (map, mut spans) = (OffsetMap::new(text, context.options.offsets), Vec::new());
+    // Spans with no text of their own cannot be checked, but a browser's give themselves away.
+    let is_doubtful =
+        context.options.offsets == OffsetUnit::Chars && first.text.is_none() && text.chars().any(|c| c.len_utf16() > 1);
+    if is_doubtful && !fit_tokens(marks, text, OffsetUnit::Chars) && fit_tokens(marks, text, OffsetUnit::Utf16) {
+        context.warnings.add(Concern::OtherUnit, "read as characters", first.place.clone());
+    }
     for mark in marks {
         let mut pieces = mark.locate(text, &map).map_err(|message| {
             let error = mark.place.error(message);
@@ -82,6 +101,9 @@ pub(super) fn resolve(marks: &[Mark], text: &str, context: &mut Context) -> Resu
             context.warnings.add(Concern::Discontinuous, action, mark.place.clone());
         }
         let label: Label = mark.label.parse().map_err(|message| mark.place.error(message))?;
+        if Tag::is_evident(&label) && context.options.map.apply(&label).as_ref() == Some(&label) {
+            context.warnings.add(Concern::TagAsLabel, "kept as its label", mark.place.clone());
+        }
         let scored = |span: Span| mark.score.into_iter().fold(span, Span::with_score);
         spans.extend(pieces.into_iter().filter_map(|piece| Span::new(piece, label.clone())).map(scored));
     }

@@ -36,6 +36,7 @@ pub struct Reader {
     context: Context,
     /// For each scheme, the entities whose tags it does not allow.
     invalid: Vec<(Scheme, Warnings)>,
+    posts: usize,
     ended: bool,
 }
 
@@ -81,9 +82,13 @@ impl Reader {
                     .hint("if the file has tags, pass --from conll")
                     .fatal());
             }
-            Format::Lines => Box::new(lines::Plain(text)),
+            Format::Lines => {
+                // Nobody expects labels there.
+                context.has_labels = true;
+                Box::new(lines::Plain(text))
+            }
             Format::Iob => Box::new(lines::Iob(text)),
-            Format::Jsonl => Box::new(json::Records::new(text)),
+            Format::Jsonl => Box::new(json::Records::new(text)?),
             Format::Brat => return Err(file.error("brat annotations are read from a folder").fatal()),
             format => table::open(text, format, &mut context)?,
         };
@@ -92,7 +97,7 @@ impl Reader {
 
     fn of(source: Box<dyn Source>, context: Context) -> Self {
         let invalid = Scheme::ALL.iter().map(|choice| (choice.0, Warnings::default())).collect();
-        Self { source, context, invalid, ended: false }
+        Self { source, context, invalid, posts: 0, ended: false }
     }
 
     /// Ends the reading.
@@ -109,7 +114,10 @@ impl Reader {
                 warning.places[0].error(format!("this entity's tags are not valid {}", scheme.name().to_uppercase()));
             return Err(error.hint("pass --invalid-tags keep to read them as conlleval does"));
         }
-        let Context { file, mut warnings, .. } = self.context;
+        let Context { file, mut warnings, has_labels, options, .. } = self.context;
+        if !has_labels && self.posts > 0 && options.labels == Labels::Optional {
+            warnings.add(Concern::NoLabels, "only its text was read", file.clone());
+        }
         warnings.merge(invalid);
         Ok(Summary { file, scheme, warnings, leftover: self.source.leftover() })
     }
@@ -126,6 +134,7 @@ impl Reader {
                 invalid.add(Concern::InvalidTags, "read as conlleval does", document.place_of(span.range().start));
             }
         }
+        self.posts += 1;
         document.rename(&self.context.options.map);
         document
     }

@@ -182,6 +182,10 @@ pub struct Options {
     pub token_column: Option<Column>,
     /// Where the tags or the spans are.
     pub tag_column: Option<Column>,
+    /// The column whose value changes with each post.
+    pub post_column: Option<Column>,
+    /// Whether the labels wanted are predictions, which may have been added beside gold ones.
+    pub predictions: bool,
     /// The tags that 0, 1, 2 and so on stand for.
     pub numbered_tags: Vec<Tag>,
     pub map: LabelMap,

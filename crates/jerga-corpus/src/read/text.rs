@@ -62,6 +62,8 @@ pub(super) struct Text {
     encoding: Encoding,
     /// The number of the line that the next byte is on.
     pub(super) line: usize,
+    /// A line that was looked at and put back.
+    pub(super) held: Option<Line>,
 }
 
 impl Text {
@@ -81,7 +83,7 @@ impl Text {
             _ => Box::new(input),
         };
         let text = Transcoder { input, decoder: Some(encoding.0.new_decoder()) };
-        Ok(Self { input: Box::new(BufReader::with_capacity(BUFFER, text)), file, encoding, line: 1 })
+        Ok(Self { input: Box::new(BufReader::with_capacity(BUFFER, text)), file, encoding, line: 1, held: None })
     }
 
     /// Whether more of the text may be long in coming.
@@ -142,6 +144,9 @@ impl Text {
 
     /// The next line. Only LF and CRLF end one.
     pub(super) fn next_line(&mut self) -> Result<Option<Line>, Error> {
+        if let Some(line) = self.held.take() {
+            return Ok(Some(line));
+        }
         let (number, mut bytes) = (self.line, Vec::new());
         let to_newline = |bytes: &[u8]| bytes.iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |at| at + 1);
         while bytes.last() != Some(&b'\n') && self.read_while(&mut bytes, to_newline)? {}

@@ -1,12 +1,16 @@
 //! Checks that a file of predictions is about the same posts as the gold file.
 
-use crate::{Document, Error, Place, Span, quote};
+use crate::{Document, Error, Place, Span, Tag, count, quote};
 
 const HINT: &str = "both files must hold the same posts and tokens, in the same order";
 
 /// Moves each of `predicted`, read from `file`, onto its gold post's text, or names the first
 /// line at which the two differ.
-pub fn line_up(gold: &[Document], predicted: &mut [Document], file: &Place) -> Result<(), Error> {
+pub fn line_up(gold: &[Document], predicted: &mut Vec<Document>, file: &Place) -> Result<(), Error> {
+    let has_only_tags = |post: &Document| post.tags.iter().map(Tag::to_string).eq(post.words());
+    if !predicted.is_empty() && predicted.iter().all(|post| !post.tags.is_empty() && has_only_tags(post)) {
+        *predicted = deal(gold, predicted, file).map_err(|error| error.hint(HINT))?;
+    }
     for (gold, predicted) in gold.iter().zip(predicted.iter_mut()) {
         line_up_post(gold, predicted).map_err(|error| error.hint(HINT))?;
     }
@@ -16,6 +20,31 @@ pub fn line_up(gold: &[Document], predicted: &mut [Document], file: &Place) -> R
         _ => return Ok(()),
     };
     Err(error.hint(HINT))
+}
+
+/// The gold posts with the tags of a file that has a tag a line, and blank lines or none.
+fn deal(gold: &[Document], tags: &[Document], file: &Place) -> Result<Vec<Document>, Error> {
+    let mut rest = tags.iter().flat_map(|post| post.tags.iter().zip(&post.lines).enumerate());
+    let one = |gold: &Document| {
+        let mut post = Document { tokens: Some(gold.tokenize().into_owned()), ..gold.clone() };
+        let mut dealt = Vec::new();
+        for token in 0..post.tokenize().len() {
+            let (at, (tag, &line)) =
+                rest.next().ok_or_else(|| file.error(format!("the tags end within the post at {}", gold.place)))?;
+            if tags.len() > 1 && at != token {
+                return Err(file.at(line).error(format!(
+                    "the blank lines do not fit the post at {}, which has {}",
+                    gold.place,
+                    count(post.tokenize().len(), "token")
+                )));
+            }
+            dealt.push(tag.clone());
+        }
+        post.set_tags(dealt);
+        Ok(post)
+    };
+    let posts = gold.iter().map(one).collect::<Result<_, _>>()?;
+    rest.next().map_or(Ok(posts), |(_, (_, &line))| Err(file.at(line).error("the gold file ends before this tag")))
 }
 
 fn line_up_post(gold: &Document, predicted: &mut Document) -> Result<(), Error> {

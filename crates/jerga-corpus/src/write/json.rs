@@ -97,7 +97,7 @@ impl<W: Write> Writer<W> {
 
     /// The names `label` and `text` are those of Label Studio's own template for entities.
     pub(super) fn label_studio(&mut self, mut document: Document) -> io::Result<()> {
-        document.fields.shift_remove("text");
+        let has_own_text = document.fields.shift_remove("text").is_some();
         let region = |Entity { start, end, label, text, score }| {
             let value = json!({"start": start, "end": end, "text": text, "labels": [label]});
             let mut region = json!({"from_name": "label", "to_name": "text", "type": "labels", "value": value});
@@ -109,9 +109,15 @@ impl<W: Write> Writer<W> {
             region
         };
         let regions: Vec<_> = self.entities(&document).into_iter().map(region).collect();
-        write!(self.out, "{}\n{{\"data\":", if self.posts == 0 { "[" } else { "," })?;
-        self.record(&document, &json!({"text": document.text}))?;
         let list = if self.options.predicted { "predictions" } else { "annotations" };
+        writeln!(self.out, "{}", if self.posts == 0 { "[" } else { "," })?;
+        // A task that came from Label Studio keeps its own data.
+        if document.fields.get("data").is_some_and(|data| data.get().starts_with('{')) && !has_own_text {
+            self.make_room(&mut document, list);
+            return self.record(&document, &json!({list: [{"result": regions}]}));
+        }
+        write!(self.out, "{{\"data\":")?;
+        self.record(&document, &json!({"text": document.text}))?;
         write!(self.out, ",\"{list}\":{}}}", json!([{"result": regions}]))
     }
 }

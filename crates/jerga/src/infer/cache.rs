@@ -9,6 +9,9 @@ use super::BATCH_TOKENS;
 /// How many sweeps of the clock a much-used word survives.
 const MAX_CREDIT: u8 = 7;
 
+/// More words than this would seldom be used again.
+const MAX_WORDS: usize = 1 << 15;
+
 struct Slot {
     key: u128,
     credit: u8,
@@ -30,7 +33,7 @@ pub(super) struct WordCache {
 
 impl WordCache {
     pub(super) fn new(width: usize, bytes: usize) -> Self {
-        let capacity = (bytes / (width * size_of::<f32>())).max(BATCH_TOKENS);
+        let capacity = (bytes / (width * size_of::<f32>())).clamp(BATCH_TOKENS, MAX_WORDS);
         let rows = Vec::with_capacity(capacity * width);
         Self { width, capacity, rows, slots: Vec::new(), places: HashMap::new(), hand: 0, batch: 0 }
     }

@@ -69,7 +69,7 @@ pub(super) fn marks(task: &mut Fields, place: &Place, context: &mut Context) -> 
     // Choices, ratings and relations are other questions about the post.
     let regions = done.iter().take(1).flat_map(|annotation| &annotation.result);
     let values = regions
-        .filter(|region| region.kind.as_deref().is_none_or(|kind| kind == "labels"))
+        .filter(|region| region.kind.as_deref().is_none_or(|kind| kind.ends_with("labels")))
         .flat_map(|region| &region.value);
     let marks = values.map(|value| spans::span("value", value, place)).collect::<Result<Vec<_>, _>>()?;
     Ok(Some(marks.into_iter().flatten().collect()))

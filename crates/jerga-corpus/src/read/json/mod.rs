@@ -1,6 +1,7 @@
 //! JSON records, in the shapes that annotation tools and data sets give them.
 
 mod label_studio;
+mod labels;
 mod record;
 mod spacy;
 mod spans;
@@ -11,7 +12,8 @@ use std::collections::VecDeque;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-pub(super) use self::record::{SPAN_FIELDS, TEXT_FIELDS, document};
+pub(super) use self::labels::LABEL_FIELDS;
+pub(super) use self::record::{TEXT_FIELDS, document};
 use self::stream::Stream;
 use super::text::Text;
 use super::{Context, Source};
@@ -28,7 +30,12 @@ pub(super) struct Records {
 fn cause(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    cause.chars().take(200).collect()
+    match cause {
+        _ if cause.contains("surrogate") || cause.contains("end of hex escape") => {
+            "a \\u escape is only half of an emoji, as when a text was cut short".to_owned()
+        }
+        _ => cause.chars().take(200).collect(),
+    }
 }
 
 /// The value of the field `name`, as the type that it should have.
@@ -38,8 +45,16 @@ fn parse<'a, T: Deserialize<'a>>(name: &str, value: &'a RawValue, place: &Place)
 }
 
 impl Records {
-    pub(super) fn new(text: Text) -> Self {
-        Self { stream: Stream::new(text), waiting: VecDeque::new() }
+    pub(super) fn new(mut text: Text) -> Result<Self, Error> {
+        // A first line that is one of spaCy's pairs does not open an array of records.
+        let head = if text.is_stream() { String::new() } else { text.head()? };
+        let is_pair = |line: &str| {
+            serde_json::from_str::<(String, Fields)>(line).is_ok_and(|(_, rest)| !rest.contains_key("text"))
+        };
+        Ok(Self {
+            stream: Stream::new(text, head.trim_start().lines().next().is_some_and(is_pair)),
+            waiting: VecDeque::new(),
+        })
     }
 
     fn fields(&self, line: usize, record: &str, file: &Place) -> Result<Fields, Error> {
@@ -49,7 +64,7 @@ impl Records {
                 serde_json::from_str(record).map(|value| Fields::from([text(value)]))
             }
             // spaCy's training examples: `["text", {"entities": [[0, 4, "LOC"]]}]`
-            [b'[', ..] if self.stream.is_array() => serde_json::from_str::<(_, Fields)>(record)
+            [b'[', ..] => serde_json::from_str::<(_, Fields)>(record)
                 .map(|(value, rest)| [text(value)].into_iter().chain(rest).collect()),
             [b'{', ..] => serde_json::from_str(record),
             _ => return Err(file.at(line).error(format!("expected a JSON object, found {}", quote(record.trim())))),

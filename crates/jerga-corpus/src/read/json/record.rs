@@ -4,19 +4,16 @@ use std::ops::Range;
 
 use jerga_text::OffsetMap;
 use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::{label_studio, parse, spans};
+use super::labels::{self, Found};
+use super::parse;
 use crate::document::Fields;
-use crate::read::{Column, Context, Labels, marks};
+use crate::read::{Column, Context, marks};
 use crate::{Concern, Document, Error, Place, count, quote};
 
-pub(in crate::read) const TEXT_FIELDS: [&str; 8] =
-    ["text", "full_text", "tweet", "post", "content", "body", "message", "sentence"];
+pub(in crate::read) const TEXT_FIELDS: [&str; 10] =
+    ["text", "full_text", "tweet_text", "tweet", "post", "content", "body", "message", "sentence", "comment"];
 const TOKEN_FIELDS: [&str; 2] = ["tokens", "words"];
-pub(in crate::read) const SPAN_FIELDS: [&str; 8] =
-    ["entities", "spans", "ents", "ner_tags", "ner", "label", "labels", "tags"];
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -25,12 +22,12 @@ enum Token {
     Placed { start: usize, end: usize },
 }
 
-fn names(fields: &Fields) -> String {
+pub(super) fn names(fields: &Fields) -> String {
     fields.keys().take(12).map(|name| quote(name)).collect::<Vec<_>>().join(", ")
 }
 
 /// The field that the user `chose`, or else the first of `usual` that `fits`.
-fn find(fields: &Fields, chose: Option<&Column>, usual: &[&str], fits: fn(&str) -> bool) -> Option<String> {
+pub(super) fn find(fields: &Fields, chose: Option<&Column>, usual: &[&str], fits: fn(&str) -> bool) -> Option<String> {
     let named = |name: &str| {
         fields.get_key_value(name).or_else(|| fields.iter().find(|field| field.0.eq_ignore_ascii_case(name)))
     };
@@ -47,7 +44,7 @@ fn find_text(
     chose: Option<&Column>,
     place: &Place,
 ) -> Result<Option<(Option<String>, String)>, Error> {
-    if let Some(name) = find(fields, chose, &TEXT_FIELDS, |_| true) {
+    if let Some(name) = find(fields, chose, &TEXT_FIELDS, |value| !value.starts_with('[')) {
         return Ok(Some((Some(name.clone()), parse(&name, &fields[&name], place)?)));
     }
     let path = chose.map(Column::to_string).unwrap_or_default();
@@ -123,16 +120,6 @@ fn untagged(text: String, tokens: Option<Vec<Token>>, place: &Place, context: &m
     Document { tokens, ..Document::new(text, place.clone()) }
 }
 
-/// A list of tags, and not of spans.
-fn as_tags(name: &str, labels: &RawValue, if_empty: bool, place: &Place) -> Result<Option<Vec<String>>, Error> {
-    let not_tags: &[char] = if if_empty { &['[', '{'] } else { &['[', '{', ']'] };
-    if labels.get().strip_prefix('[').is_none_or(|items| items.trim_start().starts_with(not_tags)) {
-        return Ok(None);
-    }
-    let text = |tag| if let Value::String(tag) = tag { tag } else { tag.to_string() };
-    Ok(Some(parse::<Vec<Value>>(name, labels, place)?.into_iter().map(text).collect()))
-}
-
 /// The post in `fields`, unless it is to be left out. `text_field` is where the user says it is.
 pub(in crate::read) fn document(
     mut fields: Fields,
@@ -155,53 +142,30 @@ pub(in crate::read) fn document(
         let error = place.error(format!("this record has no field {}; it has {}", quote(&wanted), names(&fields)));
         return Err(error.hint("name the field that holds the text with --field"));
     }
-    let (mut marks, mut tags) = (Vec::new(), None);
-    if context.wants_labels() {
-        let answer = fields.get("answer").map(|answer| answer.get().to_owned());
-        if let Some(answer @ (r#""reject""# | r#""ignore""#)) = answer.as_deref()
-            && !context.keeps_unaccepted(&format!("the annotator's answer to this record was {answer}"), &place)?
-        {
-            return Ok(None);
+    let Some(labels) = labels::take(&mut fields, tokens.as_ref().map(Vec::len), &place, context)? else {
+        return Ok(None);
+    };
+    let mut document = match (text, tokens, labels) {
+        (Some(text), tokens, Found::Marks(marks)) => {
+            let spans = marks::resolve(&marks, &text, context)?;
+            untagged(text, tokens, &place, context).with_spans(spans)
         }
-        let chosen = context.options.tag_column.clone();
-        if let Some((name, labels)) =
-            find(&fields, chosen.as_ref(), &SPAN_FIELDS, is_list).and_then(|name| fields.shift_remove_entry(&name))
-        {
-            // Beside tokens alone, an empty list is of tags unless its name says spans.
-            let expects_tags = text.is_none() && !SPAN_FIELDS[..3].contains(&name.as_str());
-            tags = as_tags(&name, &labels, expects_tags, &place)?;
-            marks = if tags.is_none() { spans::marks(&name, &labels, &place)? } else { marks };
-        } else if label_studio::is_task(&fields) {
-            let Some(found) = label_studio::marks(&mut fields, &place, context)? else { return Ok(None) };
-            marks = found;
-        } else if let Some(name) =
-            chosen.map(|name| name.to_string()).or_else(|| lacks_labels(&fields, context).then(|| "entities".into()))
-        {
-            let error = place.error(format!("this record has no list {}; it has {}", quote(&name), names(&fields)));
-            return Err(error.hint("name the field that holds the spans or tags with --tag-column"));
+        (text, Some(tokens), Found::Tags(tags)) => {
+            tagged(text.as_deref(), words(tokens, &place)?, Some(tags), &place, context)?
         }
-    }
-    let mut document = match (text, tokens) {
-        (Some(text), tokens) if tags.is_none() => untagged(text, tokens, &place, context),
-        (text, Some(tokens)) => tagged(text.as_deref(), words(tokens, &place)?, tags, &place, context)?,
-        (_, None) => {
+        (None, Some(tokens), Found::Marks(marks)) if marks.is_empty() => {
+            tagged(None, words(tokens, &place)?, None, &place, context)?
+        }
+        (None, Some(_), _) => {
+            return Err(place.error("this record has spans, but no text for their offsets to count in"));
+        }
+        (_, None, _) => {
             return Err(place.error("this record has tags but no tokens").hint("name their field with --token-column"));
         }
     };
-    if !marks.is_empty() {
-        let spans = marks::resolve(&marks, &document.text, context)?;
-        document = document.with_spans(spans);
-    }
     document.fields = fields;
     if text_name.flatten().as_deref() != Some("text") {
         document.set_aside("text", &mut context.warnings);
     }
     Ok(Some(document))
-}
-
-/// Prodigy and Label Studio leave the list out of an annotated record that has no spans.
-fn lacks_labels(fields: &Fields, context: &Context) -> bool {
-    let annotated = fields.contains_key("answer") || fields.contains_key("annotation_id");
-    let has_spans_elsewhere = fields.values().any(|value| spans::are_spans(value));
-    has_spans_elsewhere || context.options.labels == Labels::Required && !annotated
 }

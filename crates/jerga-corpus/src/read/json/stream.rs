@@ -66,8 +66,9 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(text: Text) -> Self {
-        Self { text, state: State::Start }
+    /// With `by_lines`, a first `[` starts a record and not an array of them.
+    pub(super) fn new(text: Text, by_lines: bool) -> Self {
+        Self { text, state: if by_lines { State::Lines } else { State::Start } }
     }
 
     /// Whether the records are the items of an array.

@@ -17,6 +17,7 @@ pub(super) enum Dialect {
     Quoted(char),
 }
 
+#[derive(Clone)]
 pub(super) struct Row {
     pub(super) line: usize,
     /// As written.
@@ -97,6 +98,10 @@ impl Dialect {
         }
     }
 
+    pub(super) fn row_of(self, line: usize, text: String) -> Row {
+        Row { line, cells: self.split(&text), text }
+    }
+
     /// The next row, from one line.
     pub(super) fn row(self, text: &mut Text) -> Result<Option<Row>, Error> {
         let Some(Line { number, text: line, .. }) = text.next_line()? else { return Ok(None) };
@@ -104,7 +109,7 @@ impl Dialect {
             let error = text.file.at(number).error("a line ends in a lone carriage return, as on old Macs");
             return Err(error.hint("save the file with LF or CRLF line endings"));
         }
-        checked(Row { line: number, cells: self.split(&line), text: line }, text).map(Some)
+        checked(self.row_of(number, line), text).map(Some)
     }
 }
 
@@ -115,22 +120,28 @@ fn checked(row: Row, text: &Text) -> Result<Row, Error> {
     Ok(row)
 }
 
-/// The next row of a table of posts, in which a quoted cell may run over several lines.
-pub(super) fn long_row(text: &mut Text, separator: char) -> Result<Option<Row>, Error> {
+/// The next row of a table of posts `width` cells wide, in which a quoted cell may run over several lines.
+pub(super) fn long_row(text: &mut Text, separator: char, width: usize) -> Result<Option<Row>, Error> {
     let Some(Line { number, text: mut written, mut ending }) = text.next_line()? else { return Ok(None) };
     let place = text.file.at(number);
+    // Tab-separated files are mostly written with no quoting at all. A quote that is left open is
+    // then only text, if this line and the next are whole rows.
+    if separator == '\t'
+        && let Err(fault) = split_quoted(&written, separator, false)
+    {
+        let is_whole = |line: &str| width > 1 && line.split('\t').count() == width;
+        text.held = if matches!(fault, Fault::Open) { text.next_line()? } else { None };
+        if matches!(fault, Fault::Stray)
+            || is_whole(&written) && text.held.as_ref().is_none_or(|next| is_whole(&next.text))
+        {
+            return checked(Dialect::Quoted(separator).row_of(number, written), text).map(Some);
+        }
+    }
     loop {
         let hint = "put the cell in quotes, and double each quote inside it";
         match split_quoted(&written, separator, false) {
             Ok(cells) => return checked(Row { line: number, text: written, cells }, text).map(Some),
-            // Tab-separated files are mostly written with no quoting at all.
-            Err(Fault::Stray) if separator == '\t' && !written.contains('\n') => {
-                return checked(
-                    Row { line: number, cells: Dialect::Quoted(separator).split(&written), text: written },
-                    text,
-                )
-                .map(Some);
-            }
+
             Err(Fault::Stray) => {
                 return Err(place
                     .error(format!("a quoted cell goes on after its closing quote: {}", quote(&written)))
@@ -140,7 +151,12 @@ pub(super) fn long_row(text: &mut Text, separator: char) -> Result<Option<Row>, 
         }
         // Only a line with a quote that is not doubled can close the cell.
         loop {
-            let unclosed = || place.error("a quote that opens here is never closed").hint(hint).fatal();
+            let unclosed = || {
+                place
+                    .error("a quote that opens here is not closed by the end of the file, or within 64 MiB")
+                    .hint(hint)
+                    .fatal()
+            };
             let line =
                 text.next_line()?.filter(|_| written.len() < crate::read::text::MAX_RECORD).ok_or_else(unclosed)?;
             written.extend([std::mem::replace(&mut ending, line.ending), &line.text]);

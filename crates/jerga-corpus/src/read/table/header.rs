@@ -1,6 +1,7 @@
 //! Finds a table's separator and its header, if it has one.
 
 use super::cells::Dialect;
+use super::sample::is_number;
 use crate::Tag;
 use crate::read::json::TEXT_FIELDS;
 use crate::read::text::is_blank;
@@ -25,6 +26,8 @@ pub(super) const POST_NAMES: [&str; 13] = [
     "id",
 ];
 
+pub(super) const PREDICTION_NAMES: [&str; 4] = ["predictedtag", "predicted", "prediction", "pred"];
+
 /// The header is among this many first lines.
 const SEARCHED: usize = 10;
 
@@ -44,6 +47,26 @@ impl Header {
     /// The column with the first of `names` that any has.
     pub(super) fn find(&self, names: &[&str]) -> Option<usize> {
         names.iter().find_map(|name| self.names.iter().position(|found| plain(found) == plain(name)))
+    }
+
+    pub(super) fn has_name(&self, column: usize, names: &[&str]) -> bool {
+        self.names.get(column).is_some_and(|name| names.contains(&&*plain(name)))
+    }
+
+    /// `id`, `text_id`, `tweet_num`
+    pub(super) fn is_id(&self, column: usize) -> bool {
+        let name = self.names[column].to_lowercase();
+        ["id", "idx", "num", "number", "no"].contains(&name.rsplit(['_', ' ', '-']).next().unwrap_or_default())
+    }
+
+    /// The column that would hold whole posts.
+    pub(super) fn texts(&self) -> Option<usize> {
+        self.find(&TEXT_FIELDS)
+    }
+
+    /// The column that would hold tokens.
+    pub(super) fn tokens(&self) -> Option<usize> {
+        self.find(&TOKEN_NAMES).or_else(|| self.texts())
     }
 
     /// The column that the user chose, if there is one like that.
@@ -77,9 +100,15 @@ impl Header {
         let (searched, needed) = if dialects == [Dialect::Columns] { (1, 2) } else { (SEARCHED, 1) };
         let lines = (1..).zip(head.lines()).filter(|(_, line)| !is_blank(line) && !line.starts_with("# "));
         let mut rows = lines.take(searched).filter_map(reading).take_while(|(_, row)| !has_tag(&row.names));
-        let first = rows.find(|(_, row)| matches(row) >= needed)?;
+        // One known name could be a cell of data: the row must have no number, and no row as wide above it.
+        let (filled, mut widest) = (|row: &Self| row.names.iter().filter(|name| !name.is_empty()).count(), 0);
+        let first = rows.find(|(_, row)| {
+            let stands_out = filled(row) > widest || widest == 1;
+            widest = widest.max(filled(row));
+            matches(row) > 1 || matches(row) == needed && stands_out && !row.names.iter().any(|name| is_number(name))
+        })?;
         // A title such as `Tweet` may stand above the real header.
-        let is_title = first.1.names.iter().filter(|name| !name.is_empty()).count() == 1;
+        let is_title = filled(&first.1) == 1;
         Some(rows.find(|(_, row)| is_title && matches(row) >= 2).unwrap_or(first))
     }
 }

@@ -1,8 +1,8 @@
 //! Tells which column holds what, in a table with a token a row.
 
-use super::cells::{Dialect, Row};
-use super::header::{Header, POST_NAMES, TAG_NAMES, TOKEN_NAMES};
-use crate::read::json::TEXT_FIELDS;
+use super::cells::Dialect;
+use super::header::{Header, POST_NAMES, PREDICTION_NAMES, TAG_NAMES};
+use super::sample::{Sample, is_number};
 use crate::read::{Column, Labels, Options};
 use crate::{Error, Place, Tag, count, quote};
 
@@ -15,8 +15,8 @@ pub(super) struct Layout {
     pub(super) width: usize,
     pub(super) token: usize,
     pub(super) tag: Option<usize>,
-    /// The column whose value changes with each post.
-    pub(super) post: Option<usize>,
+    /// The columns of ids: a change in any starts a post.
+    pub(super) posts: Vec<usize>,
     /// Whether the first column counts tokens, as in CoNLL-U.
     pub(super) numbered: bool,
     /// Whether the tag is one of several `key=value` pairs.
@@ -37,92 +37,73 @@ pub(super) fn is_extra_node(id: &str) -> bool {
     id.split_once(['-', '.']).is_some_and(|(first, second)| is_number(first) && is_number(second))
 }
 
-fn is_number(cell: &str) -> bool {
-    !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 pub(super) fn unpad(cells: &mut Vec<String>) {
     let mut first = true;
     cells.retain(|cell| std::mem::take(&mut first) || !cell.is_empty());
 }
 
-/// The first rows of a table.
-struct Sample(Vec<Vec<String>>);
-
-impl Sample {
-    fn column(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
-        self.0.iter().map(move |row| row.get(column).map_or("", |cell| cell.trim_ascii()))
-    }
-
-    fn count(&self, column: usize, test: impl Fn(&str) -> bool) -> usize {
-        self.column(column).filter(|cell| test(cell)).count()
-    }
-
-    fn mostly(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
-        2 * self.count(column, test) > self.0.len()
-    }
-
-    /// Whether most cells of the first column pass `test` with the cell above.
-    fn mostly_follows(&self, test: impl Fn(&str, &str) -> bool) -> bool {
-        2 * self.column(0).zip(self.column(0).skip(1)).filter(|(above, cell)| test(above, cell)).count()
-            >= self.0.len().max(2) - 1
-    }
-
-    fn width(&self) -> usize {
-        let widths = || self.0.iter().map(Vec::len);
-        widths().max_by_key(|&width| (widths().filter(|&other| other == width).count(), width)).unwrap_or(0)
-    }
-}
-
 impl Layout {
-    /// The layout of the table in `file` that starts with `rows`.
+    /// The layout of the table in `file` that starts with `sample`.
     pub(super) fn infer(
-        rows: &[&Row],
+        mut sample: Sample,
         dialect: Dialect,
         header: Option<&Header>,
         options: &Options,
         file: &Place,
     ) -> Result<Self, Error> {
-        let mut sample = Sample(rows.iter().map(|row| row.cells.clone()).collect());
         let mut layout = Self::default();
-        if dialect == Dialect::Columns && sample.0.iter().any(|row| row.len() != sample.0[0].len()) {
-            let mut squeezed = sample.0.clone();
-            squeezed.iter_mut().for_each(unpad);
-            layout.padded = squeezed.iter().all(|row| row.len() == squeezed[0].len());
-            sample.0 = if layout.padded { squeezed } else { sample.0 };
+        if dialect == Dialect::Columns && !sample.is_even() {
+            let mut squeezed = sample.clone();
+            squeezed.0.iter_mut().for_each(|row| unpad(&mut row.cells));
+            layout.padded = squeezed.is_even();
+            sample = if layout.padded { squeezed } else { sample };
         }
         layout.width = header.map_or_else(|| sample.width(), |header| header.names.len());
-        let first = file.at(header.map_or_else(|| rows.first().map_or(1, |row| row.line), |header| header.line));
+        let first = file.at(header.map_or_else(|| sample.0.first().map_or(1, |row| row.line), |header| header.line));
+        let has = header.map_or_else(|| count(layout.width, "column"), |header| header.names.join(", "));
         let choose = |column: &Option<Column>, flag: &str| {
             let Some(column) = column else { return Ok(None) };
             let found = header.unwrap_or(&Header::default()).chosen(column).filter(|&found| found < layout.width);
-            let has = header.map_or_else(|| count(layout.width, "column"), |header| header.names.join(", "));
             found.map(Some).ok_or_else(|| {
                 first.error(format!("there is no column {column} for {flag}; the file has {has}")).fatal()
             })
         };
         let (token, tag) =
             (choose(&options.token_column, "--token-column")?, choose(&options.tag_column, "--tag-column")?);
+        let post = choose(&options.post_column, "--post-column")?;
         match header {
             Some(header) => layout.read_header(header, &sample, token),
             None => layout.read_rows(&sample, dialect, token),
         }
-        if let Some(header) = header.filter(|header| {
-            token.is_none() && (layout.token >= layout.width || header.find(&TAG_NAMES) == Some(layout.token))
-        }) {
-            let error =
-                first.error(format!("no column is called token or text; the header has {}", header.names.join(", ")));
+        layout.posts = post.map_or(layout.posts, |post| vec![post]);
+        let tag = tag.or_else(|| layout.find_tags(&sample, header, options));
+        if sample
+            .mostly(layout.token, |cell| cell.starts_with('[') && cell.ends_with(']') && cell.contains(['\'', '"']))
+        {
+            let error = first.error("each cell here is a whole list of tokens, which a table cannot keep safely");
+            return Err(error.hint("save the data as JSON lines, as Dataset.to_json() does").fatal());
+        }
+        // Untagged cells with spaces are posts, and a header that names no token may be any table's.
+        let is_unnamed = header.map_or(dialect != Dialect::Columns, |header| header.tokens().is_none());
+        let is_doubtful =
+            tag.is_none() && (is_unnamed || layout.width > 1 && sample.mostly(layout.token, |cell| cell.contains(' ')));
+        let is_missing =
+            header.is_some_and(|header| layout.token >= layout.width || header.find(&TAG_NAMES) == Some(layout.token));
+        if token.is_none() && (is_missing || is_doubtful && !sample.0.is_empty() && options.labels != Labels::Required)
+        {
+            let error = first.error(format!("no column is called token or text; the file has {has}"));
             return Err(error
-                .hint("name the column of tokens with --token-column, or that of posts with --field")
+                .hint("name or number the column of posts with --field, or that of tokens with --token-column")
                 .fatal());
         }
-        if options.labels != Labels::Ignored {
-            layout.tag = tag.or_else(|| layout.find_tags(&sample, header, options));
-            layout.misc = layout.tag.is_some_and(|tag| sample.count(tag, |cell| misc_tag(cell).is_some()) > 0);
-        }
-        if let Some(row) = rows.first().filter(|_| layout.tag.is_none() && options.labels == Labels::Required) {
-            let found =
-                format!("{} and no tag such as O or B-PER: {}", count(row.cells.len(), "column"), quote(&row.text));
+        layout.tag = tag.filter(|_| options.labels != Labels::Ignored);
+        layout.misc = layout.tag.is_some_and(|tag| sample.count(tag, |cell| misc_tag(cell).is_some()) > 0);
+        if let Some(row) = sample.0.first().filter(|_| tag.is_none() && options.labels == Labels::Required) {
+            let found = format!(
+                "{} and no column of tags such as B-PER: {}",
+                count(row.cells.len(), "column"),
+                quote(&row.text)
+            );
             let error = file.at(row.line).error(format!("expected a token and a tag, found {found}"));
             return Err(error
                 .hint("name the column with --tag-column; if tags are numbers, list them with --labels")
@@ -132,55 +113,64 @@ impl Layout {
     }
 
     fn read_header(&mut self, header: &Header, sample: &Sample, token: Option<usize>) {
-        let unnamed = usize::from(header.find(&POST_NAMES) == Some(0));
-        self.token =
-            token.or_else(|| header.find(&TOKEN_NAMES)).or_else(|| header.find(&TEXT_FIELDS)).unwrap_or(unnamed);
-        // A bare `id` may count rows and not posts.
-        let counts_rows = |column| {
-            sample
-                .column(column)
-                .zip(sample.column(column).skip(1))
-                .all(|(above, cell)| above != cell && !cell.is_empty())
+        self.token = token.or_else(|| header.tokens()).unwrap_or(usize::from(header.find(&POST_NAMES) == Some(0)));
+        // A column such as `id` or `text_id` may count rows or tokens, and not posts.
+        let is_post = |&column: &usize| {
+            let is_named = header.has_name(column, &POST_NAMES) && !header.has_name(column, &["id"]);
+            column != self.token && (is_named || header.is_id(column) && sample.repeats(column) > 0.0)
         };
-        let is_post =
-            |&column: &usize| column != self.token && !(Some(column) == header.find(&["id"]) && counts_rows(column));
-        self.post = POST_NAMES.iter().filter_map(|name| header.find(&[name])).find(is_post);
-        let repeats = sample.0.len() > 2 && sample.mostly_follows(|above, cell| cell == above || cell.is_empty());
-        self.post = self.post.or((self.token > 0 && repeats && !sample.mostly(0, Tag::is_evident)).then_some(0));
+        self.posts = (0..self.width).filter(is_post).collect();
+        if self.posts.is_empty() && sample.0.len() > 2 {
+            self.posts
+                .extend((0..self.token).find(|&column| sample.repeats(column) >= 0.5 && !sample.has_tags(column)));
+        }
     }
 
     fn read_rows(&mut self, sample: &Sample, dialect: Dialect, token: Option<usize>) {
-        let all = |column, test: fn(&str) -> bool| sample.count(column, test) == sample.0.len();
-        let has_second = self.width > 1 && !sample.mostly(1, Tag::is_evident) && token != Some(0);
-        let is_next = |above: &str, cell: &str| {
-            above.parse::<u64>().ok().is_none_or(|above| cell.parse().ok() == above.checked_add(1))
-        };
+        let is_open = |column: usize| column < self.width && !sample.mostly(column, Tag::is_evident);
+        let has_second = is_open(1) && token != Some(0);
         self.calcs = self.width > 4
             && sample.mostly(2, is_number)
             && sample.mostly(3, is_number)
             && token.is_none_or(|token| token == 4);
-        let has_ids = has_second && (dialect != Dialect::Columns || all(0, |cell| cell.is_empty() || is_number(cell)));
-        if self.calcs || has_ids && sample.mostly_follows(|above, cell| cell == above || cell.is_empty()) {
-            self.post = Some(0);
+        let has_ids =
+            has_second && (dialect != Dialect::Columns || sample.all(0, |cell| cell.is_empty() || is_number(cell)));
+        if self.calcs || has_ids && sample.repeats(0) >= 0.5 {
+            self.posts = vec![0];
         } else {
-            let starts = matches!(sample.column(0).next(), Some("0" | "1"));
+            let is_next = |above: &str, cell: &str| {
+                above.parse::<u64>().ok().is_none_or(|above| cell.parse().ok() == above.checked_add(1))
+            };
+            let starts = sample.0.first().is_some_and(|row| matches!(row.cell(0), "0" | "1"));
             self.numbered = has_second
-                && all(0, |id| is_number(id) || is_extra_node(id))
-                && (starts || sample.mostly_follows(is_next));
+                && sample.all(0, |id| is_number(id) || is_extra_node(id))
+                && (starts || sample.follows(0, is_next) >= 0.5);
         }
-        self.token = token.unwrap_or(if self.calcs { 4 } else { usize::from(self.numbered || self.post.is_some()) });
+        // After a post's id, the tokens may be numbered too.
+        let after_id = 1 + usize::from(!self.posts.is_empty() && sample.all(1, is_number) && is_open(2));
+        self.token = token.unwrap_or(if self.calcs {
+            4
+        } else if self.numbered || !self.posts.is_empty() {
+            after_id
+        } else {
+            0
+        });
     }
 
     /// The last column of tags, as in CoNLL-2003; after numbered tokens the first, as in GermEval.
+    /// Predictions are added to a file, so they are always last, or all that it has.
     fn find_tags(&self, sample: &Sample, header: Option<&Header>, options: &Options) -> Option<usize> {
-        let mut columns: Vec<usize> =
-            (0..self.width).filter(|&column| column != self.token && Some(column) != self.post).collect();
-        if !self.numbered {
+        let is_free = |column: &usize| {
+            *column != self.token && !self.posts.contains(column) || options.predictions && self.width == 1
+        };
+        let mut columns: Vec<usize> = (0..self.width).filter(is_free).collect();
+        if !self.numbered || options.predictions {
             columns.reverse();
         }
         let is_tag = |cell: &str| Tag::is_evident(misc_tag(cell).unwrap_or(cell));
-        let named = TAG_NAMES.iter().filter_map(|name| header?.find(&[name]));
-        let named = named.clone().find(|&column| sample.count(column, is_tag) > 0 || sample.mostly(column, is_number));
+        let names = PREDICTION_NAMES.iter().filter(|_| options.predictions).chain(&TAG_NAMES);
+        let mut named = names.filter_map(|name| header?.find(&[name]));
+        let named = named.find(|&column| sample.count(column, is_tag) > 0 || sample.mostly(column, is_number));
         let last = columns
             .iter()
             .copied()

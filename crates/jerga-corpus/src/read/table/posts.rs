@@ -4,9 +4,10 @@ use serde_json::value::RawValue;
 
 use super::cells::long_row;
 use super::header::Header;
+use super::sample::Sample;
 use super::{recall, remember};
 use crate::echo::{Echo, Role};
-use crate::read::json::{self, SPAN_FIELDS, TEXT_FIELDS};
+use crate::read::json::{self, LABEL_FIELDS};
 use crate::read::text::Text;
 use crate::read::{Column, Context, Source};
 use crate::{Document, Error, count};
@@ -26,13 +27,12 @@ impl Posts {
         text: Text,
         separator: char,
         header: Option<Header>,
+        sample: &Sample,
         echo: Option<Echo>,
         context: &Context,
     ) -> Result<Self, Error> {
         let (header, options) = (header.unwrap_or_default(), &context.options);
-        let Some(column) =
-            options.field.as_ref().map_or_else(|| header.find(&TEXT_FIELDS), |field| header.chosen(field))
-        else {
+        let Some(column) = options.field.as_ref().map_or_else(|| header.texts(), |field| header.chosen(field)) else {
             let wanted = options.field.as_ref().map(Column::to_string).unwrap_or_default();
             let has =
                 if header.names.is_empty() { String::new() } else { format!("; it has {}", header.names.join(", ")) };
@@ -42,15 +42,21 @@ impl Posts {
                 .error(format!("the header has no column {wanted:?}{has}"))
                 .fatal());
         };
-        let spans =
-            options.tag_column.as_ref().map_or_else(|| header.find(&SPAN_FIELDS[..2]), |column| header.chosen(column));
+        let usual = &LABEL_FIELDS[usize::from(!options.predictions)..];
+        let has_lists = |&column: &usize| {
+            sample.count(column, |cell| cell.starts_with('[')) > 0 || sample.all(column, str::is_empty)
+        };
+        let found = || {
+            usual.iter().filter_map(|name| header.find(&[name])).find(has_lists).or_else(|| header.find(&["entities"]))
+        };
+        let spans = options.tag_column.as_ref().map_or_else(found, |column| header.chosen(column));
         Ok(Self { text, separator, header, column, spans, echo })
     }
 }
 
 impl Source for Posts {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
-        while let Some(row) = long_row(&mut self.text, self.separator)? {
+        while let Some(row) = long_row(&mut self.text, self.separator, self.header.names.len())? {
             if row.is_blank() && row.text.trim() != "\"\"" {
                 remember(&mut self.echo, Role::Blank, &row.text);
                 continue;

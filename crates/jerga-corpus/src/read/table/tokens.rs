@@ -5,14 +5,15 @@ use std::collections::VecDeque;
 use super::cells::{Dialect, Row};
 use super::header::Header;
 use super::layout::{self, Layout};
+use super::sample::Sample;
 use super::{recall, remember};
 use crate::echo::{Echo, Role};
 use crate::read::text::{MAX_RECORD, Text};
 use crate::read::{Context, Labels, Source};
-use crate::{Document, Error, Place, Tag, count, quote};
+use crate::{Concern, Document, Error, Place, Tag, count, quote};
 
-/// The layout is told from this many rows.
-const SAMPLED: usize = 200;
+/// A file that is one post of more tokens than this has probably lost its boundaries.
+const UNBROKEN: usize = 500;
 /// The most lines in one post.
 const MAX_LINES: usize = 5_000_000;
 /// The widest gap between two tokens' offsets that is taken as spaces.
@@ -44,7 +45,8 @@ fn may_be_comment(row: &Row) -> bool {
 /// The rows of one post so far.
 #[derive(Default)]
 struct Post {
-    id: Option<String>,
+    /// From a comment, or one for each column of ids.
+    ids: Vec<String>,
     /// From a comment, or rebuilt from offsets.
     text: Option<String>,
     chars: usize,
@@ -69,6 +71,7 @@ pub(super) struct Tokens {
     header: Header,
     layout: Layout,
     ahead: VecDeque<Result<Row, Error>>,
+    has_boundaries: bool,
     echo: Option<Echo>,
 }
 
@@ -88,7 +91,7 @@ impl Tokens {
         };
         let in_a_hurry = context.options.labels == Labels::Ignored && text.is_stream();
         let (mut ahead, mut sampled, mut bytes) = (VecDeque::new(), 0, 0);
-        while sampled < SAMPLED && bytes < 1 << 20 {
+        while sampled < Sample::ROWS && bytes < 1 << 20 {
             let Some(row) = dialect.row(&mut text).transpose() else { break };
             let stop = row.as_ref().map_or_else(|error| error.fatal, |row| in_a_hurry && sampled > 0 && row.is_blank());
             sampled += usize::from(row.as_ref().is_ok_and(is_token));
@@ -101,18 +104,24 @@ impl Tokens {
         let rows: Vec<&Row> = ahead.iter().flatten().filter(|row| is_token(row)).collect();
         // A line that could not be read at all explains more than the layout of the rest.
         let first_cause = |error| ahead.iter().find_map(|row| row.as_ref().err().cloned()).unwrap_or(error);
-        let layout =
-            Layout::infer(&rows, dialect, header.as_ref(), &context.options, &context.file).map_err(first_cause)?;
+        let layout = Layout::infer(
+            Sample(rows.iter().copied().cloned().collect()),
+            dialect,
+            header.as_ref(),
+            &context.options,
+            &context.file,
+        )
+        .map_err(first_cause)?;
         if dialect == Dialect::Columns && layout.width > 1 && !rows.iter().any(|row| row.text.contains('\t')) {
             echo.iter_mut().for_each(|echo| echo.separator = ' ');
         }
-        Ok(Self { text, dialect, header: header.unwrap_or_default(), layout, ahead, echo })
+        Ok(Self { text, dialect, header: header.unwrap_or_default(), layout, ahead, has_boundaries: false, echo })
     }
 
     /// The columns that are neither the token, its tag nor the post's id.
-    fn others(&self) -> impl Iterator<Item = usize> + use<> {
-        let Layout { width, token, tag, post, .. } = self.layout;
-        (0..width).filter(move |&column| ![Some(token), tag, post].contains(&Some(column)))
+    fn others(&self) -> impl Iterator<Item = usize> {
+        let Layout { width, token, tag, ref posts, .. } = self.layout;
+        (0..width).filter(move |column| *column != token && Some(*column) != tag && !posts.contains(column))
     }
 
     fn is_comment(&self, row: &Row) -> bool {
@@ -157,6 +166,7 @@ impl Tokens {
         let found = if lacks_tag { "an empty tag".to_owned() } else { count(row.cells.len(), "column") };
         let error = place.error(format!("expected {expected}, found {found}: {}", quote(&row.text)));
         Err(error.hint(match self.dialect {
+            Dialect::Quoted(_) if row.text.matches('"').count() % 2 == 1 => "a token cannot hold a line break",
             _ if row.cells.len() <= width => {
                 "every token needs a tag; if the tag is in another column, pass --tag-column"
             }
@@ -206,8 +216,8 @@ impl Tokens {
         } else if self.is_comment(&row) {
             match keyed_comment(&row).filter(|_| !post.has_begun()) {
                 Some(("text", text)) if !self.layout.calcs => post.text = Some(text.to_owned()),
-                Some(("id" | "sent_id" | "sent_enum", id)) if self.layout.post.is_none() => {
-                    post.id = Some(id.to_owned())
+                Some(("id" | "sent_id" | "sent_enum", id)) if self.layout.posts.is_empty() => {
+                    post.ids = vec![id.to_owned()]
                 }
                 _ => {}
             }
@@ -216,17 +226,13 @@ impl Tokens {
             remember(&mut self.echo, Role::Other, &row.text);
             return post.has_begun();
         } else {
-            if let Some(id) = self
-                .layout
-                .post
-                .map(|column| row.cell(column))
-                .filter(|id| !id.is_empty() && Some(*id) != post.id.as_deref())
-            {
-                if post.has_begun() {
-                    self.ahead.push_front(Ok(row));
-                    return true;
-                }
-                post.id = Some(id.to_owned());
+            let ids = || self.layout.posts.iter().map(|&column| row.cell(column));
+            if post.has_begun() && ids().zip(&post.ids).any(|(id, current)| !id.is_empty() && id != current) {
+                self.ahead.push_front(Ok(row));
+                return true;
+            }
+            if post.ids.is_empty() {
+                post.ids = ids().map(str::to_owned).collect();
             }
             let added = self.fit(&mut row, &place).and_then(|()| self.add(&row, &place, post, context));
             let added = added.unwrap_or_else(|error| {
@@ -240,7 +246,7 @@ impl Tokens {
         };
         remember(&mut self.echo, role, &row.text);
         // An empty row in a spreadsheet means nothing when the posts have ids.
-        role == Role::Blank && post.has_begun() && self.layout.post.is_none()
+        role == Role::Blank && post.has_begun() && self.layout.posts.is_empty()
     }
 
     fn finish(&mut self, post: Post, context: &mut Context) -> Result<Option<Document>, Error> {
@@ -251,8 +257,8 @@ impl Tokens {
         let Some(&first) = post.lines.first() else { return Ok(None) };
         let mut document = context.spell(post.text.as_deref(), &post.words, context.file.at(first));
         document.set_tags(post.tags);
-        if let Some(id) = post.id {
-            document.set_field("id", &id);
+        if !post.ids.is_empty() {
+            document.set_field("id", &post.ids.join("/"));
         }
         if !post.others.is_empty() {
             let names = self.others().map(|column| self.header.name(column));
@@ -279,10 +285,14 @@ impl Source for Tokens {
                         return Err(post.error.unwrap_or(error.hint("a blank line ends each post")).fatal());
                     }
                     if self.take(row, &mut post, context) {
+                        self.has_boundaries = true;
                         break;
                     }
                 }
             }
+        }
+        if !self.has_boundaries && post.lines.len() > UNBROKEN {
+            context.warnings.add(Concern::Unbroken, "read as one post", context.file.clone());
         }
         self.finish(post, context)
     }

@@ -3,15 +3,18 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use jerga::Tagger;
+use jerga::internal::Overrides;
 use jerga_corpus::read::{
     self, Annotations, Apostrophes, BlankTokens, Column, Discontinuous, Encoding, InvalidTags, Labels, Unaccepted,
 };
-use jerga_corpus::{Choice, LabelMap, Misaligned, Overlaps, Repairs, Scheme, Tag, write};
+use jerga_corpus::{Choice, LabelMap, Misaligned, Overlaps, Repairs, Scheme, Tag, quote, write};
 use jerga_text::OffsetUnit;
+
+use crate::{input, terminal};
 
 /// Other names for formats, so that `--from` and `--to` take the names of the tools too.
 fn aliases<T: Choice>(name: &str) -> Vec<&'static str> {
@@ -191,6 +194,39 @@ impl WriteFlags {
             comments: self.comments,
             ..Default::default()
         }
+    }
+}
+
+pub(crate) fn probability(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("expected a number from 0 to 1")
+}
+
+/// Lists that overrule a model.
+#[derive(Args)]
+pub(crate) struct OverrideFlags {
+    /// Names to tag always: lines of name TAB label, a LABEL.txt, or a folder of such files
+    #[arg(long, value_name = "FILE|DIR", requires = "model")]
+    pub(crate) always: Vec<PathBuf>,
+    /// Names to tag never, one a line; with a label after a tab, never with that label
+    #[arg(long, value_name = "FILE|DIR", requires = "model")]
+    pub(crate) never: Vec<PathBuf>,
+}
+
+impl OverrideFlags {
+    pub(crate) fn apply(&self, tagger: Tagger, encoding: Encoding) -> Result<Tagger> {
+        let (always, never) = (input::lists(&self.always, encoding)?, input::lists(&self.never, encoding)?);
+        let labelled = always.0.iter().chain(never.0.iter().filter(|name| name.is_explicit));
+        if let Some(name) = labelled.into_iter().find(|name| tagger.labels().all(|label| *label != *name.label)) {
+            let (label, labels) = (quote(&name.label), terminal::list(tagger.labels()));
+            let unknown = name.place.error(format!("the model has no label {label}, only {labels}"));
+            // A label that was typed out may well be a new one. A file's name may be anything.
+            ensure!(
+                name.is_explicit,
+                unknown.hint("put each name's label after a tab, or name the file after its label")
+            );
+            terminal::warn(unknown);
+        }
+        Ok(tagger.with_overrides(Overrides::new(&always, &never)?))
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use jerga_corpus::read::{Options, Reader, Summary};
+use jerga_corpus::read::{Encoding, Lists, Options, Reader, Summary};
 use jerga_corpus::{Document, Error, Label, Place, Repairs, Warnings};
 
 use crate::terminal::{self, list};
@@ -25,6 +25,12 @@ pub(crate) fn corpus(
     documents.iter_mut().try_for_each(|document| repair(repairs, document, &mut summary.warnings))?;
     terminal::warnings(&summary.warnings);
     Ok((documents, summary))
+}
+
+/// The names of all the files and folders at `paths`.
+pub(crate) fn lists(paths: &[PathBuf], encoding: Encoding) -> Result<Lists> {
+    let each = paths.iter().map(|path| Ok(Lists::read(path, encoding)?.0));
+    Ok(Lists(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()))
 }
 
 /// Warns if `gold` and a `system` with these `labels` do not have the same labels.
@@ -60,25 +66,36 @@ pub(crate) enum Item {
 }
 
 impl Posts {
-    /// The posts of each input in turn. Every file is looked for before the first is read.
     pub(crate) fn stream(&self, options: Options) -> Result<Box<dyn Iterator<Item = Item> + Send>> {
         if !self.text.is_empty() {
             let post = |text| Item::Post(Ok(Document::new(text, Place::file("--text"))));
             return Ok(Box::new(self.text.clone().into_iter().map(post)));
         }
-        if self.inputs.is_empty() && std::io::stdin().is_terminal() {
-            terminal::note("type a post a line; Ctrl-D ends");
-        }
-        let paths = if self.inputs.is_empty() { vec![PathBuf::from("-")] } else { self.inputs.clone() };
-        for path in &paths {
-            ensure!(
-                path == Path::new("-") || path.exists(),
-                "{}: no such file\nhint: to give a post itself, pass --text",
-                path.display()
-            );
-        }
-        Ok(Box::new(paths.into_iter().flat_map(move |path| items(Reader::open(&path, &options)))))
+        stream(&self.inputs, options).map_err(|error| anyhow!("{error}\nhint: to give a post itself, pass --text"))
     }
+}
+
+/// The posts of each of `inputs` in turn, or of standard input. Every file is looked for before the first is read.
+pub(crate) fn stream(inputs: &[PathBuf], options: Options) -> Result<Box<dyn Iterator<Item = Item> + Send>> {
+    if inputs.is_empty() && std::io::stdin().is_terminal() {
+        terminal::note("type a post a line; Ctrl-D ends");
+    }
+    let paths = if inputs.is_empty() { vec![PathBuf::from("-")] } else { inputs.to_vec() };
+    for path in &paths {
+        ensure!(path == Path::new("-") || path.exists(), "{}: no such file", path.display());
+    }
+    Ok(Box::new(paths.into_iter().flat_map(move |path| items(Reader::open(&path, &options)))))
+}
+
+/// The posts among `items`. Each file's warnings are printed as it ends.
+pub(crate) fn posts(items: impl Iterator<Item = Item>) -> impl Iterator<Item = Result<Document, Error>> {
+    items.filter_map(|item| match item {
+        Item::Post(post) => Some(post),
+        Item::End(summary) => {
+            terminal::warnings(&summary.warnings);
+            None
+        }
+    })
 }
 
 /// The posts of one file, and then its summary.

@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod inbox;
 mod input;
+mod material;
 mod output;
 mod progress;
 mod terminal;
@@ -38,6 +39,9 @@ enum Command {
     Recipe(recipe::Print),
     Sweep(sweep::Sweep),
     Ensemble(ensemble::Ensemble),
+    Vectors(vectors::Vectors),
+    Gazetteer(gazetteer::Gazetteer),
+    Autolabel(autolabel::Autolabel),
 }
 
 /// How a command ended.
@@ -70,6 +74,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Recipe(command) => command.run(),
         Command::Sweep(command) => command.run(),
         Command::Ensemble(command) => command.run(),
+        Command::Vectors(command) => command.run(),
+        Command::Gazetteer(command) => command.run(),
+        Command::Autolabel(command) => command.run(),
     };
     match result {
         Ok(status) => status as u8,

@@ -47,7 +47,12 @@ pub(crate) fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'
     Ok(())
 }
 
-/// Refuses a path that a model could not be saved at, before the long work.
+/// The folder that the file at `path` is in.
+pub(crate) fn folder(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Refuses a path that a result could not be saved at, before the long work.
 pub(crate) fn check_writable(path: &Path) -> Result<()> {
     let names_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
     ensure!(
@@ -55,7 +60,7 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
         "{}: expected the name of a file to write",
         path.display()
     );
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder(path);
     ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());
     path.try_exists()
         .and_then(|_| tempfile::tempfile_in(folder))

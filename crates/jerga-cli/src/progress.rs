@@ -1,8 +1,8 @@
-//! Shows a training run: a bar on a terminal, and a line for each epoch anywhere.
+//! Shows long work: a bar on a terminal, and for training a line for each epoch anywhere.
 
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jerga_corpus::thousands;
 use jerga_train::{EpochReport, Event};
 
@@ -36,9 +36,10 @@ impl Progress {
             }
             Event::Epoch(EpochReport { epoch, loss, dev, rate, best, time, tokens }) => self.bar.suspend(|| {
                 let speed = thousands((tokens as f64 / time.as_secs_f64()) as usize);
-                let (f1, mark) = (percent(dev.f1()), if best { '*' } else { ' ' });
+                let mark = if best { '*' } else { ' ' };
+                let dev = dev.map(|dev| format!("dev F1 {:>6}{mark} ", percent(dev.f1()))).unwrap_or_default();
                 terminal::note(format_args!(
-                    "epoch {epoch:<3} loss {loss:<7.3} dev F1 {f1:>6}{mark} rate {rate:.1e}  {speed} words/s  {}",
+                    "epoch {epoch:<3} loss {loss:<7.3} {dev}rate {rate:.1e}  {speed} words/s  {}",
                     self.left
                 ));
             }),
@@ -49,5 +50,20 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+/// A bar for work whose size is known.
+pub(crate) struct Share(ProgressBar);
+
+impl Share {
+    pub(crate) fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:24} {percent}%  about {eta} left").expect("the template is valid");
+        Self(ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+
+    pub(crate) fn show(&self, done: f64) {
+        self.0.set_position((1000.0 * done) as u64);
     }
 }

@@ -5,6 +5,7 @@ use std::io::Write as _;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use jerga::internal::Provenance;
 use jerga_corpus::{Document, Warnings};
 use unicode_width::UnicodeWidthStr;
 
@@ -48,6 +49,11 @@ pub(crate) fn warnings(warnings: &Warnings) {
 /// `61.54`
 pub(crate) fn percent(fraction: f64) -> String {
     format!("{:.2}", 100.0 * fraction)
+}
+
+/// `epoch 7, dev F1 61.54`
+pub(crate) fn dev_score(run: &Provenance) -> String {
+    format!("epoch {}, {}", run.epoch, run.dev_f1.map_or("no dev set".into(), |f1| format!("dev F1 {}", percent(f1))))
 }
 
 /// `42s`, `7m 05s`, `3h 20m`

@@ -1,33 +1,27 @@
-//! What `train` and `sweep` share: their flags, their data, and one run from start to saved model.
+//! What `train` and `sweep` share: their flags, their recipe, and one run from start to saved model.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use jerga::internal::VectorTable;
-use jerga_corpus::read::{Labels, Reader};
-use jerga_corpus::{Document, Repairs, count};
-use jerga_train::{Coverage, Data, Recipe, Run, Setting, load_table};
+use jerga::internal::{Member, Model};
+use jerga_corpus::Place;
+use jerga_train::{Data, Recipe, Run, Setting};
 
-use crate::flags::{CorpusFlags, Threads};
+use crate::Status;
+use crate::flags::Threads;
+use crate::material::Material;
 use crate::progress::Progress;
-use crate::terminal::{self, list, percent};
-use crate::{Status, input};
+use crate::terminal::{self, dev_score, list};
 
 static STOP: AtomicBool = AtomicBool::new(false);
 
 #[derive(Args)]
 pub(crate) struct Training {
-    /// Labelled posts, in any format that jerga reads
-    #[arg(value_name = "TRAIN")]
-    train: PathBuf,
-    /// Labelled posts that pick the best epoch [default: a tenth of TRAIN, held out]
-    #[arg(long, value_name = "FILE")]
-    dev: Option<PathBuf>,
-    /// A built-in recipe, or a recipe file
-    #[arg(long, value_name = "NAME|FILE", default_value = Recipe::DEFAULT)]
-    recipe: String,
+    /// A built-in recipe, or a recipe file [default: embedding-attention, or that of --init]
+    #[arg(long, value_name = "NAME|FILE")]
+    recipe: Option<String>,
     /// Changes one key of the recipe, as in training.dropout=0.3
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<Setting>,
@@ -42,56 +36,32 @@ pub(crate) struct Training {
     /// Where to train
     #[arg(long, value_parser = ["cpu"], default_value = "cpu")]
     device: String,
-    /// Word vectors, a file for each language: fastText, word2vec or GloVe
-    #[arg(long, value_name = "FILE")]
-    vectors: Vec<PathBuf>,
-    /// Posts whose words the model should keep vectors for, besides frequent and training words
-    #[arg(long, value_name = "FILE", requires = "vectors")]
-    vocab_from: Vec<PathBuf>,
+    /// A model to continue from, with its vectors and name lists. The posts may add types, and
+    /// need not be labelled for the old ones
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["vectors", "gazetteer"])]
+    init: Option<PathBuf>,
     #[command(flatten)]
-    corpus: CorpusFlags,
-}
-
-fn describe(posts: &[Document]) -> String {
-    format!(
-        "{} with {}",
-        count(posts.len(), "post"),
-        count(posts.iter().map(|post| post.spans().len()).sum(), "entity")
-    )
-}
-
-/// The vector files at `paths`, each under a name of its own.
-pub(crate) fn tables(paths: &[PathBuf], recipes: &[Recipe], posts: &[&[Document]]) -> Result<Vec<VectorTable>> {
-    // A missing second file should not wait for the first to load.
-    for path in paths {
-        path.metadata().with_context(|| path.display().to_string())?;
-    }
-    let mut tables: Vec<VectorTable> = Vec::new();
-    for path in paths {
-        let (table, summary) = load_table(path, &tables, recipes, posts.iter().copied().flatten())?;
-        let (words, kept) = (count(summary.words, "word"), jerga_corpus::thousands(table.words().size()));
-        terminal::note(format_args!("{}: {words} of {} dimensions, {kept} kept", path.display(), summary.dimensions));
-        if summary.unreadable > 0 {
-            terminal::warn(format_args!(
-                "{}: left out {} that are not UTF-8",
-                path.display(),
-                count(summary.unreadable, "word")
-            ));
-        }
-        tables.push(table);
-    }
-    Ok(tables)
+    material: Material,
 }
 
 impl Training {
     /// Every file that is read.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let files = [&self.train].into_iter().chain(&self.dev).chain(&self.vectors).chain(&self.vocab_from);
-        files.map(PathBuf::as_path).chain([Path::new(&self.recipe)])
+        self.material.inputs().chain(self.recipe.iter().map(Path::new)).chain(self.init.as_deref())
+    }
+
+    fn init(&self) -> Result<Option<(Member, Place)>> {
+        let Some(path) = &self.init else { return Ok(None) };
+        let (mut members, file) = (Model::load(path)?.members, Place::file(&path.display().to_string()));
+        ensure!(members.len() == 1, "{file}: --init takes a model of one network, and this has {}", members.len());
+        Ok(members.pop().map(|member| (member, file)))
     }
 
     pub(crate) fn recipe(&self) -> Result<Recipe> {
-        let mut recipe = Recipe::load(&self.recipe)?;
+        let mut recipe = match (&self.recipe, self.init()?) {
+            (None, Some((member, file))) => Recipe::of(&member, &file),
+            (name, _) => Recipe::load(name.as_deref().unwrap_or(Recipe::DEFAULT)),
+        }?;
         let epochs = self.epochs.map(|epochs| Setting { key: "training.epochs".into(), value: epochs.into() });
         self.settings.iter().chain(&epochs).try_for_each(|setting| recipe.set(setting))?;
         Ok(recipe)
@@ -99,41 +69,20 @@ impl Training {
 
     /// Reads and checks all that `recipes`, which are one or more, are to learn from.
     pub(crate) fn data(&self, recipes: &[Recipe]) -> Result<Data> {
-        let (options, repairs) = (self.corpus.options(Labels::Required), self.corpus.repairs());
-        let (train, summary) = input::corpus(&self.train, &options, repairs, Repairs::align)?;
-        let dev = self.dev.as_ref().map(|path| input::corpus(path, &options, repairs, Repairs::flatten)).transpose()?;
-        let dev_file = dev.as_ref().map_or(summary.file.clone(), |dev| dev.1.file.clone());
-        let mut data = Data::new(train, dev.map(|dev| dev.0), &recipes[0], &summary.file)?;
-        let (known, wanted) = (Document::labels(&data.train), Document::labels(&data.dev));
-        ensure!(!wanted.is_empty(), "{dev_file}: there are no entities, so no epoch could be told from another");
-        terminal::note(format_args!("training on {}: {}", describe(&data.train), list(&known)));
-        match self.dev {
-            Some(_) => terminal::note(format_args!("dev set: {}", describe(&data.dev))),
-            None => terminal::note(format_args!("no --dev was given: held out {} as the dev set", describe(&data.dev))),
+        let Some((init, file)) = self.init()? else { return self.material.read(recipes, |_| Ok(())) };
+        let old = Recipe::of(&init, &file)?;
+        if let Some(setting) = recipes.iter().find_map(|recipe| old.model_difference(recipe)) {
+            bail!(
+                "{file}: its network has {setting}, and --init cannot change that\nhint: leave out --recipe, and --set only training keys"
+            );
         }
-        if !wanted.is_subset(&known) {
-            let hint = "if they are other names for the same types, pass --map-labels OLD=NEW";
-            terminal::warn(format_args!(
-                "only the dev set has the labels {}\nhint: {hint}",
-                list(wanted.difference(&known))
-            ));
-        }
-        let mut others = Vec::new();
-        for path in &self.vocab_from {
-            let options = jerga_corpus::read::Options {
-                labels: Labels::Ignored,
-                encoding: options.encoding,
-                ..Default::default()
-            };
-            others.extend(Reader::open(path, &options)?.read_all()?.0);
-        }
-        let held_out = if self.dev.is_none() { &data.dev[..] } else { &[] };
-        data.tables = tables(&self.vectors, recipes, &[&data.train, held_out, &others])?;
-        if !data.tables.is_empty() {
-            let coverage = Coverage::new(&data.tables, &recipes[0], &data.train);
-            terminal::note(format_args!("{}% of the training words have a vector", percent(coverage.tokens)));
-        }
-        Ok(data)
+        self.material.read(recipes, |data| {
+            let inherited = data.continue_from(init, &file)?;
+            if !inherited.is_empty() {
+                terminal::note(format_args!("the posts have no {}: {file} labels those for them", list(inherited)));
+            }
+            Ok(())
+        })
     }
 
     /// Takes `run` to its end or to Ctrl-C, and saves its best model at `output`.
@@ -148,13 +97,7 @@ impl Training {
         let outcome = run.train(self.threads.get(), &checkpoint, &STOP, move |event| progress.show(event))?;
         if let Some(model) = &outcome.model {
             model.save(output)?;
-            let provenance = &model.members[0].provenance;
-            terminal::note(format_args!(
-                "saved {}: epoch {}, dev F1 {}",
-                output.display(),
-                provenance.epoch,
-                percent(provenance.dev_f1)
-            ));
+            terminal::note(format_args!("saved {}: {}", output.display(), dev_score(&model.members[0].provenance)));
         }
         if !outcome.finished {
             let lost =

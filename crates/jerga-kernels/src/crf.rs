@@ -22,8 +22,9 @@ pub struct Lattice<'a> {
     pub transitions: &'a [f32],
     /// Each token's scores: `[tags]` for unigram scores, or `[previous, next]` for bigram scores.
     pub scores: Vec<&'a [f32]>,
-    /// If given, `[tokens, tags]`: only paths through these tags count.
-    pub allowed: Option<&'a [bool]>,
+    /// If given, `[tokens, tags]`: 0 for an allowed tag, [`FORBIDDEN`] for one that is not, and
+    /// anything between for one that is allowed at a cost.
+    pub allowed: Option<&'a [f32]>,
 }
 
 /// The distribution over a lattice's paths.
@@ -60,8 +61,8 @@ impl Lattice<'_> {
     fn settle(&self, token: usize, reached: &mut [f32]) -> f32 {
         let is_last = token + 1 == self.scores.len();
         for (tag, score) in reached.iter_mut().enumerate() {
-            let allowed = self.allowed.is_none_or(|allowed| allowed[token * self.tags + tag]);
-            if !allowed || (is_last && self.transitions[tag * self.tags] <= FORBIDDEN) {
+            *score += self.allowed.map_or(0.0, |allowed| allowed[token * self.tags + tag]);
+            if is_last && self.transitions[tag * self.tags] <= FORBIDDEN {
                 *score = FORBIDDEN;
             }
         }

@@ -6,12 +6,14 @@
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
 pub mod adam;
+pub mod convolution;
 pub mod crf;
 pub mod lstm;
 mod matrix;
 mod packing;
+pub mod skip_gram;
 mod vector;
 
 pub use matrix::{Matrix, PackedMatrix, matmul};
 pub use packing::Packing;
-pub use vector::{add_scaled, dot, softmax, tanh};
+pub use vector::{add_scaled, add_scaled_rows, dot, softmax, tanh};

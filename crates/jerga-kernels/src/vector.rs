@@ -50,6 +50,18 @@ pub fn add_scaled(sum: &mut [f32], scale: f32, values: &[f32]) {
     );
 }
 
+/// `sum += scale * row`, for each of `rows`.
+pub fn add_scaled_rows(sum: &mut [f32], scale: f32, rows: &[f32]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact(sum.len()) {
+                sum.iter_mut().zip(row).for_each(|(sum, value)| *sum += scale * value);
+            }
+        },
+    );
+}
+
 /// The inner product of two vectors of one length.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     struct Dot<'a>(&'a [f32], &'a [f32]);

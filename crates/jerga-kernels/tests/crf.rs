@@ -18,12 +18,11 @@ fn paths(lattice: &Lattice<'_>) -> Vec<(Vec<usize>, f64)> {
         let mut longer = Vec::new();
         for (path, score) in paths {
             let previous = path.last().copied().unwrap_or(0);
-            for next in (0..TAGS)
-                .filter(|&next| valid(previous, next) && lattice.allowed.is_none_or(|a| a[token * TAGS + next]))
-            {
+            let allowed = |next| lattice.allowed.map_or(0.0, |allowed| allowed[token * TAGS + next]);
+            for next in (0..TAGS).filter(|&next| valid(previous, next) && allowed(next) > FORBIDDEN) {
                 let pair = previous * TAGS + next;
                 let step = scores[if scores.len() == TAGS { next } else { pair }] + lattice.transitions[pair];
-                longer.push(([&path[..], &[next]].concat(), score + f64::from(step)));
+                longer.push(([&path[..], &[next]].concat(), score + f64::from(step + allowed(next))));
             }
         }
         paths = longer;
@@ -74,7 +73,9 @@ fn agrees_with_brute_force() {
                 .map(|pair| if valid(pair / TAGS, pair % TAGS) { random.random_range(-1.0..1.0) } else { FORBIDDEN })
                 .collect();
             let scores: Vec<f32> = (0..length * width).map(|_| random.random_range(-range..range)).collect();
-            let allowed: Vec<bool> = (0..length * TAGS).map(|at| at % TAGS == 3 || random.random_bool(0.5)).collect();
+            let allow =
+                |at| [0.0, -0.7, FORBIDDEN, FORBIDDEN][random.random_range(0..if at % TAGS == 3 { 2 } else { 4 })];
+            let allowed: Vec<f32> = (0..length * TAGS).map(allow).collect();
             for allowed in [None, Some(&allowed[..])] {
                 check(&Lattice {
                     tags: TAGS,

@@ -5,11 +5,12 @@
 
 mod casing;
 mod chars;
+pub mod names;
 mod normalize;
 mod offsets;
 mod tokenize;
 
-pub use casing::Capitals;
+pub use casing::{Capitals, CharCase, WordCase};
 pub use normalize::{Normalizer, Placeholders};
 pub use offsets::{OffsetMap, OffsetUnit};
 pub use tokenize::tokenize;

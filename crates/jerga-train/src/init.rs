@@ -5,19 +5,22 @@ use jerga_kernels::{add_scaled, dot};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-/// `[rows, columns]` values for a matrix with this `role`.
-pub(crate) fn initial(role: Role, [rows, columns]: [usize; 2], random: &mut impl Rng) -> Vec<f32> {
+/// `[rows, columns]` values for a matrix with this `role`. Transitions lie within ±`transitions`.
+pub(crate) fn initial(role: Role, [rows, columns]: [usize; 2], transitions: f32, random: &mut impl Rng) -> Vec<f32> {
     let mut uniform = |bound: f32| (0..rows * columns).map(|_| random.random_range(-bound..bound)).collect();
     match role {
         // Each value has a variance of 1/9: about that of the fixed vectors that stand beside them.
         Role::Embedding => uniform((1.0f32 / 3.0).sqrt()),
+        Role::CnnEmbedding => uniform(0.5),
+        Role::Transitions if transitions > 0.0 => uniform(transitions),
         // Xavier's.
         Role::Dense => uniform((6.0 / (rows + columns) as f32).sqrt()),
         Role::LstmInput => blocks([rows, columns], [rows, columns / 8], random),
         Role::LstmRecurrent => blocks([rows, columns], [rows / 2, columns / 4], random),
         // The forget gates start open.
         Role::LstmBias => (0..columns).map(|column| f32::from(column / (columns / 8) % 4 == 1)).collect(),
-        Role::Transitions => vec![0.0; rows * columns],
+        Role::WordCaseEmbedding => (0..rows * columns).map(|_| random.sample(StandardNormal)).collect(),
+        Role::Bias | Role::Transitions => vec![0.0; rows * columns],
     }
 }
 
@@ -61,8 +64,10 @@ mod tests {
     #[test]
     fn each_gate_of_an_lstm_is_orthogonal() {
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
-        let (input, recurrent) =
-            (initial(Role::LstmInput, [9, 32], &mut random), initial(Role::LstmRecurrent, [8, 16], &mut random));
+        let (input, recurrent) = (
+            initial(Role::LstmInput, [9, 32], 0.0, &mut random),
+            initial(Role::LstmRecurrent, [8, 16], 0.0, &mut random),
+        );
         for gate in [Matrix::new(&input, 32).columns(20..24), Matrix::new(&recurrent, 16).rows(4..8).columns(8..12)] {
             for (at, product) in matmul(gate.transposed(), gate, None).into_iter().enumerate() {
                 assert!((product - f32::from(at % 5 == 0)).abs() < 1e-4, "{product} at {at}");

@@ -2,15 +2,20 @@
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
+mod align;
 mod data;
 mod error;
+mod examples;
+mod inherit;
 mod init;
 mod network;
 mod ops;
 mod optimizer;
+mod plan;
 mod recipe;
 mod run;
 mod schedule;
+mod setup;
 mod tables;
 
 pub use data::Data;

@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::softmax;
-use jerga::internal::{Layout, Part};
+use burn::tensor::activation::{relu, softmax};
+use jerga::internal::{Cnn, Featurizer, Layout, Part, TagSet};
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
-use crate::data::{Batch, Examples};
+use crate::examples::Batch;
 use crate::ops::{self, Node, Sources, Values};
 
 /// Draws masks from the run's own generator: Burn's is shared by the whole process.
 pub(crate) struct Dropout {
     pub(crate) rate: f64,
+    /// Whether the words' vectors have it too.
+    pub(crate) words: bool,
     pub(crate) random: Pcg64Mcg,
 }
 
@@ -33,13 +35,14 @@ impl Dropout {
 
 /// A network's weights as the leaves of one step's graph.
 pub(crate) struct Network<'a> {
-    examples: &'a Examples,
+    featurizer: &'a Featurizer,
+    tags: &'a TagSet,
     sources: Sources,
     pub(crate) leaves: BTreeMap<Part, Node>,
 }
 
 impl<'a> Network<'a> {
-    pub(crate) fn new(examples: &'a Examples, weights: &BTreeMap<Part, Values>) -> Self {
+    pub(crate) fn new(featurizer: &'a Featurizer, tags: &'a TagSet, weights: &BTreeMap<Part, Values>) -> Self {
         let mut end = 0;
         let place = |(_, width)| {
             end..{
@@ -47,9 +50,9 @@ impl<'a> Network<'a> {
                 end
             }
         };
-        let ranges = Layout::new(&examples.featurizer, &examples.tags).sources.into_iter().map(place).collect();
+        let ranges = Layout::new(featurizer, tags).sources.into_iter().map(place).collect();
         let leaves = weights.iter().map(|(&part, values)| (part, values.node().require_grad())).collect();
-        Self { examples, sources: Sources { ranges, frozen: examples.featurizer.fixed_width() }, leaves }
+        Self { featurizer, tags, sources: Sources { ranges, frozen: featurizer.fixed_width() }, leaves }
     }
 
     /// `[words, width]`: each distinct word's sources side by side, then its capitalisation.
@@ -63,6 +66,15 @@ impl<'a> Network<'a> {
             let table = ops::linear(embedding, &leaves[&Part::CharInput], Some(&leaves[&Part::CharBias]));
             let states = ops::bilstm(&words.spelling, &table, &words.chars, None, &leaves[&Part::CharRecurrent]);
             blocks.push(ops::max_pool(&words.spelling, &states));
+        }
+        for (cnn, symbols) in Cnn::BOTH.into_iter().zip(&words.padded).filter(|(_, symbols)| !symbols.is_empty()) {
+            let shares = ops::linear(&leaves[&Part::CnnEmbedding(cnn)], &leaves[&Part::CnnFilters(cnn)], None);
+            blocks.push(ops::convolve(
+                &shares,
+                &leaves[&Part::CnnBias(cnn)],
+                symbols,
+                self.featurizer.description.char_cnn.length(),
+            ));
         }
         blocks.extend(leaves.get(&Part::CapitalsEmbedding).map(|table| ops::embed(table, &words.capitals)));
         Tensor::cat(blocks, 1)
@@ -80,14 +92,16 @@ impl<'a> Network<'a> {
     /// A word is projected once however often the batch has it, so it has one dropout mask.
     fn scores(&self, batch: &Batch, dropout: &mut Dropout) -> Node {
         let (vectors, leaves) = (self.vectors(batch), &self.leaves);
-        let (attention, vectors) = (self.attention(&vectors), dropout.apply(vectors));
+        let (attention, vectors) =
+            (self.attention(&vectors), if dropout.words { dropout.apply(vectors) } else { vectors });
         let mut states: Vec<Node> = Vec::new();
-        for layer in 0..self.examples.featurizer.description.hidden.len() {
+        for layer in 0..self.featurizer.description.hidden.len() {
             let (weights, bias) = (&leaves[&Part::LayerWords(layer)], &leaves[&Part::LayerBias(layer)]);
             let table = ops::project(&vectors, &self.sources, attention.as_ref(), weights, Some(bias));
-            let context = leaves
-                .get(&Part::LayerContext(layer))
-                .map(|weights| ops::linear(&Tensor::cat(states.clone(), 1), weights, None));
+            let context = match leaves.get(&Part::LayerContext(layer)) {
+                Some(weights) => Some(ops::linear(&Tensor::cat(states.clone(), 1), weights, None)),
+                None => self.hits(batch),
+            };
             let output = ops::bilstm(
                 &batch.packing,
                 &table,
@@ -97,16 +111,23 @@ impl<'a> Network<'a> {
             );
             states.push(dropout.apply(output));
         }
-        ops::linear(&states[states.len() - 1], &leaves[&Part::Scores], None)
+        let top = states[states.len() - 1].clone();
+        ops::linear(&if self.featurizer.description.relu { relu(top) } else { top }, &leaves[&Part::Scores], None)
     }
 
-    /// `[posts, 1]`: the negative log-probability of each post's allowed paths.
-    pub(crate) fn losses(&self, batch: &Batch, dropout: &mut Dropout) -> Node {
-        let tags = &self.examples.tags;
+    /// What the name lists add to the first layer's gates, if there are any.
+    fn hits(&self, batch: &Batch) -> Option<Node> {
+        let (weights, hits) = self.leaves.get(&Part::Hits).zip(batch.hits.as_ref())?;
+        Some(ops::project(&hits.node(), &Sources { ranges: Vec::new(), frozen: hits.columns() }, None, weights, None))
+    }
+
+    /// `[posts, 1]`: the negative log-probability of each post's `allowed` paths.
+    pub(crate) fn losses(&self, batch: &Batch, allowed: &[Vec<f32>], dropout: &mut Dropout) -> Node {
+        let tags = self.tags;
         let transitions =
             self.leaves[&Part::Transitions].clone() + Values::new(tags.constraints(), tags.count()).node();
         let scores = self.scores(batch, dropout);
         let partition = |allowed| ops::log_partition(&batch.packing, &scores, &transitions, allowed);
-        partition(None) - partition(Some(&batch.allowed))
+        partition(None) - partition(Some(allowed))
     }
 }

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
-use jerga::internal::Description;
+use jerga::internal::{Description, Member};
 use jerga_corpus::{Place, quote};
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
@@ -18,9 +18,10 @@ use crate::Error;
 use crate::schedule::Schedule;
 
 /// The first has every key, and is what a file extends unless it says otherwise.
-const BUILT_IN: [(&str, &str); 2] = [
+const BUILT_IN: [(&str, &str); 3] = [
     ("embedding-attention", include_str!("../recipes/embedding-attention.toml")),
     ("concat-baseline", include_str!("../recipes/concat-baseline.toml")),
+    ("blstm-cnn", include_str!("../recipes/blstm-cnn.toml")),
 ];
 
 /// What to train, and how.
@@ -119,6 +120,23 @@ impl Recipe {
         recipe.name = Path::new(file.name()).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         flatten(&table, "").iter().try_for_each(|setting| recipe.change(setting, &place_of(&setting.key)))?;
         Ok(recipe)
+    }
+
+    /// The recipe that trained `member`, of the model in `file`.
+    pub fn of(member: &Member, file: &Place) -> Result<Self, Error> {
+        let (name, model) = (member.provenance.recipe.clone(), member.featurizer.description.clone());
+        let mut recipe = Self { name, model, ..Self::load(BUILT_IN[0].0)? };
+        let training = Table::try_from(&member.provenance.training).map_err(|error| file.error(error))?;
+        flatten(&training, "training.").iter().try_for_each(|setting| recipe.change(setting, file))?;
+        Ok(recipe)
+    }
+
+    /// The first key of `[model]` that has another value in `other`, with this recipe's value.
+    pub fn model_difference(&self, other: &Self) -> Option<Setting> {
+        let theirs = flatten(&other.table(), "");
+        flatten(&self.table(), "")
+            .into_iter()
+            .find(|setting| setting.key.starts_with("model.") && !theirs.contains(setting))
     }
 
     /// Changes one value.

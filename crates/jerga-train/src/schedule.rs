@@ -1,5 +1,6 @@
 //! The `[training]` half of a recipe, and its rule for slowing down and stopping.
 
+use jerga::internal::Part;
 use serde::{Deserialize, Serialize};
 
 /// When dev F1 has stopped rising, and what follows.
@@ -13,6 +14,60 @@ pub struct Plateau {
     stop_after: usize,
 }
 
+/// The weights that a source corpus's network has in common with the target's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Share {
+    Characters,
+    Encoder,
+}
+
+impl Share {
+    pub(crate) fn has(self, part: Part) -> bool {
+        use Part::*;
+        match self {
+            Self::Characters => matches!(
+                part,
+                CharEmbedding | CharInput | CharBias | CharRecurrent | CnnEmbedding(_) | CnnFilters(_) | CnnBias(_)
+            ),
+            Self::Encoder => !matches!(part, Scores | Transitions),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Source {
+    pub(crate) share: Share,
+    pub(crate) ratio: f64,
+}
+
+/// When partly labelled posts are learnt from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Way {
+    Mix,
+    Pretrain,
+    Source,
+}
+
+/// What their tokens with no label are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Unmatched {
+    Unknown,
+    Outside,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Partial {
+    pub(crate) way: Way,
+    pub(crate) ratio: f64,
+    pub(crate) unmatched: Unmatched,
+    pub(crate) guard: f64,
+}
+
 /// How to train. The built-in recipe `embedding-attention` explains each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,12 +76,18 @@ pub struct Schedule {
     pub(crate) batch_size: usize,
     pub(crate) learning_rate: f64,
     pub(crate) dropout: f64,
+    pub(crate) word_dropout: bool,
+    pub(crate) transition_range: f64,
     pub(crate) clip: f64,
     pub(crate) held_out: f64,
+    pub(crate) keep_best: bool,
+    pub(crate) per_type: bool,
     pub(crate) frequent_words: usize,
     pub(crate) min_count: usize,
     pub(crate) split_glued_names: bool,
     pub(crate) plateau: Plateau,
+    pub(crate) source: Source,
+    pub(crate) partial: Partial,
 }
 
 impl Schedule {
@@ -38,7 +99,11 @@ impl Schedule {
             ("learning_rate", self.learning_rate, 1e-9..=1.0),
             ("dropout", self.dropout, 0.0..=0.95),
             ("clip", self.clip, 0.0..=1e6),
-            ("held_out", self.held_out, 0.001..=0.5),
+            ("held_out", self.held_out, 0.0..=0.5),
+            ("transition_range", self.transition_range, 0.0..=10.0),
+            ("source.ratio", self.source.ratio, 0.0..=100.0),
+            ("partial.ratio", self.partial.ratio, 0.0..=100.0),
+            ("partial.guard", self.partial.guard, 0.01..=100.0),
             ("plateau.epochs", self.plateau.epochs as f64, 1.0..=1e6),
             ("plateau.steps", self.plateau.steps as f64, 0.0..=1e9),
             ("plateau.factor", self.plateau.factor, 0.001..=1.0),
@@ -65,29 +130,33 @@ pub(crate) struct Pace {
     pub(crate) rate: f64,
     /// The number of finished epochs.
     pub(crate) epochs: usize,
-    /// The last epoch with the highest dev F1, and that F1.
-    pub(crate) best: Option<(usize, f64)>,
+    /// The epoch whose weights are kept, and its dev F1.
+    pub(crate) kept: Option<(usize, Option<f64>)>,
+    highest: Option<f64>,
     /// The number of epochs since dev F1 last rose.
     stale: usize,
 }
 
 impl Pace {
     pub(crate) fn new(schedule: &Schedule) -> Self {
-        Self { rate: schedule.learning_rate, epochs: 0, best: None, stale: 0 }
+        Self { rate: schedule.learning_rate, epochs: 0, kept: None, highest: None, stale: 0 }
     }
 
     /// Ends an epoch of `steps`, and says whether its weights are the ones to keep. A small dev
     /// set often gives ties, and then the weights that have trained longer are kept.
-    pub(crate) fn end_epoch(&mut self, f1: f64, steps: usize, schedule: &Schedule) -> bool {
-        let best = self.best.map_or(f64::NEG_INFINITY, |best| best.1);
-        (self.epochs, self.stale) = (self.epochs + 1, if f1 > best { 0 } else { self.stale + 1 });
+    pub(crate) fn end_epoch(&mut self, f1: Option<f64>, steps: usize, schedule: &Schedule) -> bool {
+        (self.epochs, self.stale) = (self.epochs + 1, if f1 > self.highest { 0 } else { self.stale + 1 });
         if self.stale > 0 && self.stale.is_multiple_of(schedule.patience(steps)) {
             self.rate = (self.rate * schedule.plateau.factor).max(schedule.plateau.min_rate.min(self.rate));
         }
-        if f1 >= best {
-            self.best = Some((self.epochs, f1));
+        let keep = f1 >= self.highest || !schedule.keep_best;
+        if keep {
+            self.kept = Some((self.epochs, f1));
         }
-        f1 >= best
+        if f1 > self.highest {
+            self.highest = f1;
+        }
+        keep
     }
 
     /// How many more epochs of `steps` there are if dev F1 never rises again, and at most.
@@ -109,7 +178,7 @@ mod tests {
         let (mut pace, mut rates) = (Pace::new(&schedule), Vec::new());
         while pace.epochs_left(steps, &schedule)[0] > 0 {
             rates.push((pace.rate * 1e6).round());
-            pace.end_epoch(scores.get(pace.epochs).copied().unwrap_or(0.0), steps, &schedule);
+            pace.end_epoch(scores.get(pace.epochs).copied().or(Some(0.0)), steps, &schedule);
         }
         rates
     }
@@ -120,6 +189,16 @@ mod tests {
             rates(&[0.1, 0.2, 0.2, 0.3, 0.1, 0.4, 0.1, 0.5], 800),
             [400.0, 400.0, 400.0, 80.0, 80.0, 16.0, 16.0, 10.0, 10.0, 10.0]
         );
+    }
+
+    #[test]
+    fn blstm_cnn_keeps_its_tenth_epoch_at_its_first_rate() {
+        let schedule = Recipe::load("blstm-cnn").unwrap().training;
+        let mut pace = Pace::new(&schedule);
+        while pace.epochs_left(900, &schedule)[0] > 0 {
+            pace.end_epoch(Some(f64::from(pace.epochs == 1)), 900, &schedule);
+        }
+        assert_eq!((pace.kept, pace.rate), (Some((10, Some(0.0))), 0.003));
     }
 
     #[test]

@@ -44,7 +44,8 @@ pub fn load_table<'a>(
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let endings = [".gz", ".bin", ".vec", ".txt"];
     let name = endings.iter().fold(&*name, |name, ending| name.strip_suffix(ending).unwrap_or(name));
-    let is_free = |name: &String| name != "chars" && others.iter().all(|other| other.name() != name);
+    let is_free =
+        |name: &String| !["chars", "char-cnn"].contains(&&**name) && others.iter().all(|other| other.name() != name);
     let name = [name.to_owned()]
         .into_iter()
         .chain((2..).map(|number| format!("{name}-{number}")))

@@ -1,9 +1,12 @@
 //! Reads word-vector files as streams: fastText `.bin` and `.vec`, word2vec text and binary, and
-//! GloVe, gzipped or not. Memory holds only the words that the caller keeps.
+//! GloVe, gzipped or not. Memory holds only the words that the caller keeps. Also trains vectors.
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
 mod fasttext;
+mod nearest;
+mod skip_gram;
+mod spool;
 mod word2vec;
 
 use std::fs::File;
@@ -11,6 +14,10 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
+
+pub use self::nearest::{Neighbours, nearest};
+pub use self::skip_gram::{Settings, Vectors, train};
+pub use self::spool::{Corpus, Spool};
 
 /// The most numbers in a vector.
 const MAX_DIMENSIONS: usize = 4096;

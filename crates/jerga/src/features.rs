@@ -1,12 +1,14 @@
 //! Turns words into a network's inputs. Training and tagging both go through here.
 
 use std::borrow::Cow;
+use std::f32::consts::PI;
 
 use jerga_kernels::{Packing, dot};
-use jerga_text::Capitals;
+use jerga_text::{Capitals, CharCase, WordCase};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::model::description::Description;
+use crate::model::description::{CapitalsClasses, Description, UnknownWords};
+use crate::model::gazetteer::Gazetteer;
 use crate::model::table::VectorTable;
 use crate::model::vocabulary::Vocabulary;
 
@@ -24,6 +26,8 @@ pub struct Featurizer {
     pub words: Option<Vocabulary>,
     /// The characters that have an embedding, sorted.
     pub alphabet: Vec<char>,
+    /// The name lists whose hits are features.
+    pub gazetteer: Option<Gazetteer>,
 }
 
 /// The inputs for a list of word forms. Number 0 stands for an unknown word or character.
@@ -38,6 +42,17 @@ pub struct WordFeatures {
     pub spelling: Packing,
     /// The characters of all the words.
     pub chars: Vec<u32>,
+    /// `[words, length]` for each [`Cnn`](crate::internal::Cnn). Padding has the last number.
+    pub padded: [Vec<u32>; 2],
+}
+
+fn row(found: Option<usize>) -> u32 {
+    found.map_or(0, |number| number as u32 + 1)
+}
+
+/// The `place`th number from -1 to 1 that follows from `seed`.
+fn draw(seed: u64, place: u32) -> f32 {
+    (xxh3_64_with_seed(&place.to_le_bytes(), seed) >> 40) as f32 / (1 << 23) as f32 - 1.0
 }
 
 impl Featurizer {
@@ -56,18 +71,36 @@ impl Featurizer {
         let forms = || forms.iter().map(AsRef::as_ref);
         let mut fixed = Vec::with_capacity(forms().len() * self.fixed_width());
         forms().for_each(|form| self.push_vectors(form, &mut fixed));
-        let row = |found: Option<usize>| found.map_or(0, |number| number as u32 + 1);
+
         let words = self.words.iter().flat_map(|words| forms().map(|form| row(words.look_up(form)))).collect();
         let spellings: Vec<Vec<char>> = forms().map(|form| self.spell(form)).collect();
         let spelling = Packing::new(spellings.iter().map(Vec::len).collect());
-        let chars = spelling.pack(spellings.iter().flatten().map(|c| row(self.alphabet.binary_search(c).ok())));
-        WordFeatures {
-            fixed,
-            words,
-            capitals: forms().map(|form| Capitals::of(form) as u32).collect(),
-            spelling,
-            chars,
+        let chars = spelling.pack(spellings.iter().flatten().map(|&c| self.char_row(c)));
+        let capitals = forms().map(|form| match self.description.capitals_classes {
+            CapitalsClasses::Three => Capitals::of(form) as u32,
+            CapitalsClasses::Five => WordCase::of(form) as u32,
+        });
+        let padded = [
+            self.pad(forms(), |c| self.char_row(c), self.alphabet.len() + 1),
+            self.pad(forms(), |c| CharCase::of(c) as u32, CharCase::COUNT),
+        ];
+        WordFeatures { fixed, words, capitals: capitals.collect(), spelling, chars, padded }
+    }
+
+    fn char_row(&self, c: char) -> u32 {
+        row(self.alphabet.binary_search(&c).ok())
+    }
+
+    /// Each form's first characters, in the middle of its padding. An odd one goes on the right.
+    fn pad<'a>(&self, forms: impl Iterator<Item = &'a str>, symbol: impl Fn(char) -> u32, padding: usize) -> Vec<u32> {
+        let (cnn, mut symbols) = (&self.description.char_cnn, Vec::new());
+        for form in forms.filter(|_| cnn.filters > 0) {
+            let (start, chars) = (symbols.len(), form.chars().take(cnn.max_length));
+            symbols.resize(start + (cnn.length() - chars.clone().count()) / 2, padding as u32);
+            symbols.extend(chars.map(&symbol));
+            symbols.resize(start + cnn.length(), padding as u32);
         }
+        symbols
     }
 
     fn spell(&self, form: &str) -> Vec<char> {
@@ -80,7 +113,7 @@ impl Featurizer {
         spelling
     }
 
-    /// A table that lacks the word gives zeros. If all do, the word's hash gives its values.
+    /// A table that lacks the word gives zeros. If all do, see [`UnknownWords`].
     fn push_vectors(&self, form: &str, fixed: &mut Vec<f32>) {
         let (start, norm) = (fixed.len(), self.description.words.norm as f32);
         let mut seen = false;
@@ -97,8 +130,13 @@ impl Featurizer {
         if !seen {
             let seed = xxh3_64(form.as_bytes());
             for (place, value) in (0u32..).zip(&mut fixed[start..]) {
-                let unit = (xxh3_64_with_seed(&place.to_le_bytes(), seed) >> 40) as f32 / (1 << 23) as f32 - 1.0;
-                *value = unit * UNSEEN_RANGE;
+                *value = match self.description.words.unknown {
+                    UnknownWords::Hashed => draw(seed, place) * UNSEEN_RANGE,
+                    // Box and Muller's transform.
+                    UnknownWords::Shared => {
+                        (-2.0 * ((1.0 - draw(0, place)) / 2.0).ln()).sqrt() * (PI * draw(1, place)).cos()
+                    }
+                };
             }
         }
     }

@@ -18,6 +18,7 @@ mod error;
 mod features;
 mod infer;
 mod model;
+mod overrides;
 mod tagger;
 
 pub use entity::Entity;
@@ -30,12 +31,14 @@ pub mod internal {
     pub use crate::doubt::{Doubt, doubts};
     pub use crate::features::{Featurizer, WordFeatures};
     pub use crate::model::archive::{Archive, Tensor, write_atomically};
-    pub use crate::model::description::{Combiner, CrfScores, Description};
-    pub use crate::model::layout::{Layout, Part, Role};
+    pub use crate::model::description::{Combiner, CrfScores, Description, TagScheme};
+    pub use crate::model::gazetteer::Gazetteer;
+    pub use crate::model::layout::{Cnn, Layout, Part, Role};
     pub use crate::model::lexicon::Lexicon;
     pub use crate::model::table::{VectorTable, VectorTableBuilder};
     pub use crate::model::tags::TagSet;
     pub use crate::model::vocabulary::Vocabulary;
     pub use crate::model::{FORMAT_VERSION, Member, Merge, Model, Provenance};
+    pub use crate::overrides::Overrides;
     pub use crate::tagger::Post;
 }

@@ -13,6 +13,7 @@ use crate::infer::window::Window;
 use crate::infer::{BATCH_TOKENS, Found, Networks, Workers};
 use crate::model::Model;
 use crate::model::description::Combiner;
+use crate::overrides::Overrides;
 use crate::{Entity, Error};
 
 /// A loaded model. Share one between threads: it is `Send + Sync`.
@@ -22,6 +23,7 @@ pub struct Tagger {
     model: Model,
     labels: Vec<Label>,
     networks: Networks,
+    overrides: Overrides,
     workers: Workers,
     threads: NonZeroUsize,
 }
@@ -76,7 +78,12 @@ impl Tagger {
 impl Tagger {
     pub fn from_model(model: Model) -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Self { labels: model.labels(), networks: Networks::new(&model), workers: Workers::default(), threads, model }
+        let (labels, networks) = (model.labels(), Networks::new(&model));
+        Self { labels, networks, overrides: Overrides::default(), workers: Workers::default(), threads, model }
+    }
+
+    pub fn with_overrides(self, overrides: Overrides) -> Self {
+        Self { overrides, ..self }
     }
 
     pub fn model(&self) -> &Model {
@@ -140,6 +147,9 @@ impl Tagger {
         let mut kept = vec![Vec::new(); posts.len()];
         for (window, found) in windows.iter().zip(self.tag_windows(&windows, words)) {
             window.keep(found, &mut kept[window.post]);
+        }
+        for ((post, tokens), found) in posts.iter().zip(&tokens).zip(&mut kept) {
+            self.overrides.apply(post.text, tokens, found);
         }
         let entity = |found: Found, tokens: &[Range<usize>]| Entity {
             span: Span::over(&tokens[found.tokens], found.label),

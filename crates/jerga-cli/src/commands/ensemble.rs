@@ -1,13 +1,14 @@
 //! `jerga ensemble`
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use jerga::internal::{Merge, Model};
 
-use crate::terminal::{self, list, percent};
+use crate::terminal::{self, dev_score, list};
 use crate::{Status, output};
 
 /// Join models into one
@@ -27,12 +28,14 @@ pub(crate) struct Ensemble {
     top: Option<NonZeroUsize>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Rule {
     /// The entities that more than half of the members find
     Vote,
     /// The entities of one member, picked by a hash of the post
     Random,
+    /// Every member's entities, and of those that overlap the most probable; labels may differ
+    Likeliest,
 }
 
 impl Ensemble {
@@ -65,9 +68,17 @@ impl Ensemble {
         for file in &files {
             members.extend(Model::load(file)?.members.into_iter().map(|member| (file.display(), member)));
         }
-        members.sort_by(|a, b| b.1.provenance.dev_f1.total_cmp(&a.1.provenance.dev_f1));
+        members.sort_by(|a, b| b.1.provenance.dev_f1.unwrap_or(0.0).total_cmp(&a.1.provenance.dev_f1.unwrap_or(0.0)));
         let usual = if self.models.iter().any(|path| path.is_dir()) { 3 } else { usize::MAX };
-        members.truncate(self.top.map_or(usual, NonZeroUsize::get));
+        let top = self.top.map_or(usual, NonZeroUsize::get);
+        if let Some((file, _)) =
+            members.iter().find(|member| member.1.provenance.dev_f1.is_none() && top < members.len())
+        {
+            bail!(
+                "{file} was trained with no dev set, so it cannot be ranked\nhint: name the models to join, without --top"
+            );
+        }
+        members.truncate(top);
         ensure!(
             (2..=Model::MAX_MEMBERS).contains(&members.len()),
             "an ensemble takes 2 to {} networks, not {}",
@@ -75,13 +86,20 @@ impl Ensemble {
             members.len()
         );
         for (file, member) in &members {
-            let (labels, (first, expected)) = (member.tags.labels(), (&members[0].0, members[0].1.tags.labels()));
-            ensure!(labels == expected, "{file} has the labels {}, but {first} has {}", list(labels), list(expected));
-            terminal::note(format_args!("{file}: dev F1 {}", percent(member.provenance.dev_f1)));
+            let [labels, expected] = [member, &members[0].1].map(|member| BTreeSet::from_iter(member.tags.labels()));
+            let first = &members[0].0;
+            ensure!(
+                labels == expected || self.merge == Rule::Likeliest,
+                "{file} has the labels {}, but {first} has {}",
+                list(labels),
+                list(expected)
+            );
+            terminal::note(format_args!("{file}: {}", dev_score(&member.provenance)));
         }
         let merge = match self.merge {
             Rule::Vote => Merge::Vote,
             Rule::Random => Merge::Random,
+            Rule::Likeliest => Merge::Likeliest,
         };
         Model { members: members.into_iter().map(|(_, member)| member).collect(), merge }.save(&self.output)?;
         terminal::note(format_args!("saved {}", self.output.display()));

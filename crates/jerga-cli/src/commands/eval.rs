@@ -10,7 +10,7 @@ use jerga_corpus::score::{Comparison, Counts, Reading, Score, line_up};
 use jerga_corpus::{Document, Repairs, Scheme, count, thousands};
 use serde_json::{Value, json};
 
-use crate::flags::{CorpusFlags, Threads};
+use crate::flags::{CorpusFlags, OverrideFlags, Threads};
 use crate::terminal::{self, percent};
 use crate::{Status, input, output};
 
@@ -41,6 +41,8 @@ pub(crate) struct Eval {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    overrides: OverrideFlags,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -75,7 +77,7 @@ impl Eval {
     }
 
     fn tag(&self, model: &Path, gold: &[Document], options: &Options) -> Result<Vec<Document>> {
-        let tagger = self.threads.tagger(model)?;
+        let tagger = self.overrides.apply(self.threads.tagger(model)?, options.encoding)?;
         let labels = tagger.model().labels().iter().filter_map(|label| options.map.apply(label)).collect();
         input::compare_labels(gold, &labels, "the model");
         let posts: Vec<_> =

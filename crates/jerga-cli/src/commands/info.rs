@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use jerga::internal::{FORMAT_VERSION, Member, Model};
-use jerga_corpus::{count, thousands};
+use jerga_corpus::{Place, count, thousands};
+use jerga_text::names::Keys;
 use jerga_train::Recipe;
 use serde_json::{Value, json};
 
@@ -39,7 +40,12 @@ fn member_json(member: &Member) -> Value {
         "recipe": {"name": run.recipe, "model": featurizer.description, "training": run.training},
         "parameters": member.layout().parameters(),
         "vectors": vectors,
+        "gazetteer": featurizer.gazetteer.as_ref().map(|names| json!({"lists": names.lists(), "names": names.size()})),
+        "labels": member.tags.labels(),
         "train_posts": run.train_posts,
+        "partial_posts": run.partial_posts,
+        "source_posts": run.source_posts,
+        "continued": run.continued,
         "dev_posts": run.dev_posts,
         "dev_f1": run.dev_f1,
         "epoch": run.epoch,
@@ -56,6 +62,15 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
         .iter()
         .map(|table| format!("{} ({} × {})", table.name(), count(table.words().size(), "word"), table.dimensions()));
     let learnt = featurizer.words.iter().map(|words| format!("none; learnt {}", count(words.size(), "word")));
+    let posts =
+        [(run.train_posts, "post"), (run.partial_posts, "partly labelled post"), (run.source_posts, "source post")];
+    let posts = posts.into_iter().filter(|posts| posts.0 > 0).map(|(number, noun)| count(number, noun));
+    let posts = list(posts.chain(run.continued.then(|| "from an earlier model".into())));
+    let lists = featurizer
+        .gazetteer
+        .as_ref()
+        .map(|names| format!("{} of {}", count(names.size(), "name"), list(names.lists())));
+    let dev = run.dev_f1.map(|f1| format!("{} on {}", percent(f1), count(run.dev_posts, "post")));
     vec![
         ("recipe", run.recipe.clone()),
         (
@@ -69,11 +84,9 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
         ),
         ("parameters", thousands(member.layout().parameters())),
         ("vectors", list(tables.chain(learnt))),
-        (
-            "trained on",
-            format!("{}, seed {}, by jerga {}", count(run.train_posts, "post"), run.seed, run.jerga_version),
-        ),
-        ("dev F1", format!("{} on {}, at epoch {}", percent(run.dev_f1), count(run.dev_posts, "post"), run.epoch)),
+        ("name lists", lists.unwrap_or("none".into())),
+        ("trained on", format!("{posts}, seed {}, by jerga {}", run.seed, run.jerga_version)),
+        ("dev F1", format!("{}, at epoch {}", dev.unwrap_or("not measured".into()), run.epoch)),
     ]
 }
 
@@ -83,8 +96,7 @@ impl Info {
         let (model, bytes) = (Model::load(&path)?, path.metadata()?.len());
         let members: Vec<Value> = model.members.iter().map(member_json).collect();
         if self.recipe {
-            let recipe: Recipe =
-                serde_json::from_value(members[0]["recipe"].clone()).with_context(|| path.display().to_string())?;
+            let recipe = Recipe::of(&model.members[0], &Place::file(&path.display().to_string()))?;
             output::print(&recipe.annotated())?;
         } else if self.json {
             let (labels, merge) = (model.labels(), model.merge);
@@ -106,9 +118,10 @@ impl Info {
                     ),
                 ));
             }
-            for member in &model.members {
+            // The networks of one run, a type each, are alike.
+            for run in model.members.chunk_by(|a, b| a.provenance == b.provenance) {
                 rows.extend((members.len() > 1).then(|| ("", String::new())));
-                rows.extend(member_rows(member));
+                rows.extend(member_rows(&run[0]));
             }
             output::print(&terminal::table(
                 &rows.iter().map(|(key, value)| vec![key.to_string(), printable(value)]).collect::<Vec<_>>(),

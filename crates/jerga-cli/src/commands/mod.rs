@@ -1,13 +1,16 @@
 //! One module for each subcommand.
 
+pub(crate) mod autolabel;
 pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod ensemble;
 pub(crate) mod eval;
 pub(crate) mod explain;
+pub(crate) mod gazetteer;
 pub(crate) mod info;
 pub(crate) mod recipe;
 pub(crate) mod stats;
 pub(crate) mod sweep;
 pub(crate) mod tag;
 pub(crate) mod train;
+pub(crate) mod vectors;

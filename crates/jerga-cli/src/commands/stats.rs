@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::flags::CorpusFlags;
 use crate::terminal::{list, percent, printable, table};
-use crate::{Status, input, output, training};
+use crate::{Status, input, material, output};
 
 /// Count a corpus's posts, tokens, entities, lengths and scripts
 #[derive(Args)]
@@ -51,7 +51,7 @@ impl Stats {
     fn coverage(&self, posts: &[Document]) -> Result<Vec<(String, Coverage)>> {
         let mut recipes = [Recipe::load(Recipe::DEFAULT)?];
         recipes[0].set(&Setting { key: "training.frequent_words".into(), value: 0.into() })?;
-        let tables = training::tables(&self.vectors, &recipes, &[posts])?;
+        let tables = material::tables(&self.vectors, &recipes, &[posts])?;
         let groups = tables.chunks(1).chain((tables.len() > 1).then_some(&tables[..]));
         Ok(groups
             .map(|group| {

@@ -86,6 +86,7 @@ impl Sweep {
         let paths: Vec<PathBuf> = points.iter().map(|point| self.output.join(file_name(point))).collect();
         paths.iter().try_for_each(|path| output::check_writable(path))?;
         let data = self.training.data(&recipes)?;
+        ensure!(!data.dev.is_empty(), "a sweep needs a dev set to rank its runs by\nhint: pass --dev FILE");
         let mut results = Vec::new();
         for (number, ((point, recipe), path)) in (1..).zip(points.iter().zip(&recipes).zip(&paths)) {
             terminal::note(format_args!("run {number} of {}: {}", points.len(), terminal::list(point)));
@@ -104,7 +105,7 @@ impl Sweep {
             }
             results.push((Model::load(path)?.members.swap_remove(0).provenance, point, path.display().to_string()));
         }
-        results.sort_by(|a, b| b.0.dev_f1.total_cmp(&a.0.dev_f1));
+        results.sort_by(|a, b| b.0.dev_f1.unwrap_or(0.0).total_cmp(&a.0.dev_f1.unwrap_or(0.0)));
         if self.json {
             let settings = |point: &[Setting]| {
                 point.iter().map(|setting| (setting.key.clone(), setting.value.clone())).collect::<toml::Table>()
@@ -122,7 +123,7 @@ impl Sweep {
             ];
             for (run, point, path) in results {
                 let values = point.iter().map(|setting| setting.value.to_string().replace('"', ""));
-                rows.push(values.chain([path, run.epoch.to_string(), percent(run.dev_f1)]).collect());
+                rows.push(values.chain([path, run.epoch.to_string(), percent(run.dev_f1.unwrap_or(0.0))]).collect());
             }
             output::print(&terminal::table(&rows, self.grid.len() + 1))?;
         }

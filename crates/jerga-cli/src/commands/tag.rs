@@ -9,7 +9,7 @@ use jerga::Tagger;
 use jerga_corpus::write::{self, Format, Writer};
 use jerga_corpus::{Choice, Document, LabelMap, Span, count, read};
 
-use crate::flags::{TextFlags, Threads, WriteFlags, choice};
+use crate::flags::{OverrideFlags, TextFlags, Threads, WriteFlags, choice, probability};
 use crate::inbox::Inbox;
 use crate::input::{Item, Posts};
 use crate::{Status, output, terminal};
@@ -41,6 +41,8 @@ pub(crate) struct Tag {
     #[arg(long, value_enum, value_name = "RULE", default_value = "stop")]
     on_error: OnError,
     #[command(flatten)]
+    overrides: OverrideFlags,
+    #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
     reading: TextFlags,
@@ -54,10 +56,6 @@ enum OnError {
     Stop,
     /// Write an error record in its place, and go on
     Record,
-}
-
-fn probability(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("expected a number from 0 to 1")
 }
 
 fn size(item: &Item) -> usize {
@@ -76,10 +74,19 @@ impl Tag {
             format.name()
         );
         if let Some(path) = &self.writing.output {
-            output::check_apart(path, self.posts.inputs.iter().chain([&self.model]).map(PathBuf::as_path))?;
+            output::check_apart(
+                path,
+                self.posts
+                    .inputs
+                    .iter()
+                    .chain([&self.model])
+                    .chain(&self.overrides.always)
+                    .chain(&self.overrides.never)
+                    .map(PathBuf::as_path),
+            )?;
         }
         let items = self.posts.stream(read::Options { echo: format.echoes(), ..self.reading.options() })?;
-        let tagger = self.threads.tagger(&self.model)?;
+        let tagger = self.overrides.apply(self.threads.tagger(&self.model)?, self.reading.options().encoding)?;
         let inbox = Inbox::new(items, READ_AHEAD * self.threads.get().get(), size);
         output::to(self.writing.output.as_deref(), |out| {
             self.tag(

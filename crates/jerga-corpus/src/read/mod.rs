@@ -5,6 +5,7 @@ mod context;
 mod detect;
 mod json;
 mod lines;
+mod lists;
 mod marks;
 mod options;
 mod table;
@@ -14,6 +15,7 @@ use std::io::Read;
 use std::path::Path;
 
 use self::context::Context;
+pub use self::lists::{Lists, Name, Rows};
 pub use self::options::*;
 pub(crate) use self::table::is_document_marker;
 use self::text::Text;

@@ -1,7 +1,7 @@
 //! The CRF's one differentiable operation.
 
 use jerga_kernels::crf::Lattice;
-use jerga_kernels::{Packing, add_scaled};
+use jerga_kernels::{Packing, add_scaled, add_scaled_rows};
 use rayon::prelude::*;
 
 use super::{Node, Values, fused};
@@ -12,7 +12,7 @@ pub(crate) fn log_partition(
     packing: &Packing,
     scores: &Node,
     transitions: &Node,
-    allowed: Option<&[Vec<bool>]>,
+    allowed: Option<&[Vec<f32>]>,
 ) -> Node {
     let packing = packing.clone();
     fused([Some(scores), Some(transitions)], |[scores, transitions]| {
@@ -35,9 +35,7 @@ pub(crate) fn log_partition(
                 for (token, row) in packing.rows_of(sequence).enumerate() {
                     add_scaled(&mut of_transitions, weight, posterior.pairs(token));
                     // Unigram scores are narrower, and gather the pairs of every previous tag.
-                    for pairs in posterior.pairs(token).chunks(width) {
-                        add_scaled(&mut of_scores[row * width..][..width], weight, pairs);
-                    }
+                    add_scaled_rows(&mut of_scores[row * width..][..width], weight, posterior.pairs(token));
                 }
             }
             [Some(of_scores), Some(of_transitions)]

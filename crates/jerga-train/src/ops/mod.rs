@@ -1,5 +1,6 @@
 //! The network's hot operations, each fused into one node of Burn's graph over `jerga-kernels`.
 
+mod convolution;
 mod crf;
 mod lstm;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use burn::backend::{Autodiff, Flex, TensorMetadata};
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use jerga_kernels::Matrix;
 
+pub(crate) use self::convolution::convolve;
 pub(crate) use self::crf::log_partition;
 pub(crate) use self::lstm::{bilstm, max_pool};
 pub(crate) use self::project::{Sources, linear, project};

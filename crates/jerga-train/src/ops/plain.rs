@@ -1,9 +1,10 @@
 //! Checks each fused operation's output and gradients against the same thing in plain tensors.
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::sigmoid;
-use jerga::internal::TagSet;
+use burn::tensor::activation::{relu, sigmoid};
+use jerga::internal::{TagScheme, TagSet};
 use jerga_kernels::Packing;
+use jerga_kernels::crf::FORBIDDEN;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
@@ -125,6 +126,19 @@ fn bilstm_layers() {
 }
 
 #[test]
+fn convolutions() {
+    let (symbols, filters) = ([4, 0, 1, 4, 4, 2, 2, 3, 0, 1, 4, 4, 3, 4, 4], 7);
+    let plain = |[shares, bias]: &[Node; 2]| {
+        let word = |symbols: &[u32]| {
+            let place = |place: usize| columns(&embed(shares, &symbols[place..][..3]), place * filters, filters);
+            relu(place(0) + place(1) + place(2) + bias.clone()).max_dim(0)
+        };
+        Tensor::cat(symbols.chunks(5).map(word).collect(), 0)
+    };
+    compare([[5, 3 * filters], [1, filters]], |[shares, bias]| convolve(shares, bias, &symbols, 5), plain);
+}
+
+#[test]
 fn pooling() {
     let packing = Packing::new(vec![2, 4, 1]);
     let pool = |states: &Node, sequence| {
@@ -140,13 +154,14 @@ fn pooling() {
 #[test]
 fn partitions_with_either_scores_and_with_allowed_tags() {
     let (packing, tags) = (Packing::new(vec![3, 1, 4]), 5);
-    let constraints = TagSet::new(vec!["A".parse().unwrap(), "B".parse().unwrap()]).constraints();
+    let constraints = TagSet::new(vec!["A".parse().unwrap(), "B".parse().unwrap()], TagScheme::Bio).constraints();
     let constraints = Values::new(constraints.into_iter().map(|score| score.max(-1e4)).collect(), tags).node();
-    let some: Vec<Vec<bool>> = [3, 1, 4].map(|length| (0..length * tags).map(|at| at % 3 != 1).collect()).into();
+    let some: Vec<Vec<f32>> =
+        [3, 1, 4].map(|length| (0..length * tags).map(|at| [0.0, FORBIDDEN, -0.7][at % 3]).collect()).into();
     for (width, allowed) in [(tags, None), (tags * tags, None), (tags, Some(&some[..])), (tags * tags, Some(&some[..]))]
     {
-        let mask = |open: &dyn Fn(usize) -> bool| {
-            Values::new((0..tags).map(|tag| if open(tag) { 0.0 } else { -1e4 }).collect(), tags).node()
+        let mask = |score: &dyn Fn(usize) -> f32| {
+            Values::new((0..tags).map(|tag| score(tag).max(-1e4)).collect(), tags).node()
         };
         let log_sum = |scores: Node| {
             let largest = scores.clone().max_dim(0).detach();
@@ -154,12 +169,12 @@ fn partitions_with_either_scores_and_with_allowed_tags() {
         };
         let plain = |[scores, transitions]: &[Node; 2]| {
             let partition = |sequence: usize| {
-                let mut reached = mask(&|tag| tag == 0);
+                let mut reached = mask(&|tag| if tag == 0 { 0.0 } else { FORBIDDEN });
                 for (token, at) in packing.rows_of(sequence).enumerate() {
                     let step =
                         row(scores, at).reshape([width / tags, tags]) + transitions.clone() + constraints.clone();
                     reached = log_sum(reached.transpose() + step)
-                        + mask(&|tag| allowed.is_none_or(|allowed| allowed[sequence][token * tags + tag]));
+                        + mask(&|tag| allowed.map_or(0.0, |allowed| allowed[sequence][token * tags + tag]));
                 }
                 log_sum(reached.transpose())
             };

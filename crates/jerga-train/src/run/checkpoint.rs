@@ -4,25 +4,43 @@ use std::path::Path;
 
 use jerga::internal::Archive;
 use jerga_corpus::Place;
+use serde::{Deserialize, Serialize};
 
 use super::{Position, Run, tensor};
 use crate::Error;
+use crate::ops::Values;
+use crate::optimizer::Slot;
 
-const GROUPS: [&str; 4] = ["weights", "means", "squares", "best"];
+#[derive(Serialize, Deserialize)]
+struct Header {
+    position: Position,
+    /// The steps that each matrix has taken.
+    steps: Vec<u64>,
+}
 
 impl Run<'_> {
-    pub(super) fn save(&self, path: &Path) -> Result<(), Error> {
-        let groups =
-            GROUPS.iter().zip([&self.optimizer.weights, &self.optimizer.means, &self.optimizer.squares, &self.best]);
-        let tensors = groups.flat_map(|(group, matrices)| {
-            matrices.iter().map(move |(part, values)| (format!("{group}.{part}"), tensor(values)))
+    /// Every matrix of the run's state, with its name.
+    fn state(&mut self) -> impl Iterator<Item = (String, &mut Values)> {
+        let present =
+            self.setup.optimizer.slots.iter_mut().flat_map(|((net, part), Slot { weights, mean, square, .. })| {
+                [("weights", weights), ("mean", mean), ("square", square)]
+                    .map(|(group, values)| (format!("{group}.{net}.{part}"), values))
+            });
+        let kept = self.kept.iter_mut().enumerate().flat_map(|(member, matrices)| {
+            matrices.iter_mut().map(move |(part, values)| (format!("kept.{member}.{part}"), values))
         });
-        Ok(Archive { header: &self.position, tensors: tensors.collect() }.save(path)?)
+        present.chain(kept)
+    }
+
+    pub(super) fn save(&mut self, path: &Path) -> Result<(), Error> {
+        let steps = self.setup.optimizer.slots.values().map(|slot| slot.steps).collect();
+        let tensors = self.state().map(|(name, values)| (name, tensor(values))).collect();
+        Ok(Archive { header: Header { position: self.position.clone(), steps }, tensors }.save(path)?)
     }
 
     /// Goes on from the checkpoint at `path`, and gives the number of epochs that it had finished.
     pub fn resume(&mut self, path: &Path) -> Result<usize, Error> {
-        let Archive::<Position> { header, tensors } = Archive::load(path)?;
+        let Archive::<Header> { header: Header { position, steps }, tensors } = Archive::load(path)?;
         let foreign = || {
             let error = Place::file(&path.display().to_string())
                 .error("this checkpoint is of a run with other data, settings or seed");
@@ -30,20 +48,17 @@ impl Run<'_> {
                 error.hint("resume with the arguments that the run had, or delete the checkpoint to start again"),
             )
         };
-        if header.fingerprint != self.position.fingerprint {
+        if position.fingerprint != self.position.fingerprint {
             return Err(foreign());
         }
-        self.best = if header.pace.best.is_some() { self.optimizer.weights.clone() } else { Default::default() };
-        let groups =
-            [&mut self.optimizer.weights, &mut self.optimizer.means, &mut self.optimizer.squares, &mut self.best];
-        for (group, matrices) in GROUPS.iter().zip(groups) {
-            for (part, values) in matrices {
-                let saved = tensors.get(&format!("{group}.{part}")).map(|tensor| tensor.to_floats());
-                let saved = saved.filter(|saved| saved.len() == values.data().len()).ok_or_else(foreign)?;
-                values.data_mut().copy_from_slice(&saved);
-            }
+        self.kept = if position.pace.kept.is_some() { self.members() } else { Vec::new() };
+        for (name, values) in self.state() {
+            let saved = tensors.get(&name).map(|tensor| tensor.to_floats());
+            let saved = saved.filter(|saved| saved.len() == values.data().len()).ok_or_else(foreign)?;
+            values.data_mut().copy_from_slice(&saved);
         }
-        self.position = header;
+        self.setup.optimizer.slots.values_mut().zip(steps).for_each(|(slot, steps)| slot.steps = steps);
+        self.position = position;
         Ok(self.position.pace.epochs)
     }
 }

@@ -2,7 +2,7 @@
 
 mod checkpoint;
 #[cfg(test)]
-mod parity;
+mod tests;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -10,19 +10,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use jerga::Tagger;
-use jerga::internal::{Layout, Member, Model, Provenance, Tensor};
+use jerga::internal::{Member, Merge, Model, Provenance, Tensor};
+use jerga_corpus::Document;
 use jerga_corpus::score::{Counts, Score};
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use xxhash_rust::xxh3::Xxh3;
 
-use crate::data::Examples;
 use crate::network::{Dropout, Network};
 use crate::ops::Values;
-use crate::optimizer::{Matrices, Optimizer};
+use crate::optimizer::Matrices;
+use crate::plan::{Plan, Step, random};
 use crate::schedule::Pace;
+use crate::setup::Setup;
 use crate::{Data, Error, Recipe};
 
 /// The most tokens in one pass. A batch of long posts takes several, so that memory is bounded.
@@ -33,13 +32,13 @@ const PASS_TOKENS: usize = 8192;
 pub struct EpochReport {
     /// Its number, from 1.
     pub epoch: usize,
-    /// The mean loss of a post.
+    /// The mean loss of one of the target's posts.
     pub loss: f64,
-    /// The entities of the dev posts.
-    pub dev: Counts,
+    /// The entities of the dev posts, if there are any.
+    pub dev: Option<Counts>,
     /// The learning rate that it had.
     pub rate: f64,
-    /// Whether its weights are the best so far.
+    /// Whether its weights are kept for being the best so far.
     pub best: bool,
     /// The time that it took, without the scoring.
     pub time: Duration,
@@ -80,59 +79,60 @@ pub struct Outcome {
 struct Position {
     fingerprint: String,
     pace: Pace,
-    /// The steps taken in the current epoch, and the sum of their posts' losses.
+    /// The steps taken in all, and in the current epoch.
+    steps: usize,
     step: usize,
+    /// The sum of the losses of the target's posts in the current epoch.
     loss: f64,
 }
 
-/// The training of one network. Its random numbers follow from the seed and the step alone, so a
+/// The training of one model. Its random numbers follow from the seed and the step alone, so a
 /// run that is resumed goes on exactly as it would have.
 pub struct Run<'a> {
     recipe: &'a Recipe,
     data: &'a Data,
-    seed: u64,
-    examples: Examples,
-    optimizer: Optimizer,
-    best: Matrices,
+    setup: Setup<'a>,
+    plan: Plan,
+    /// The members' weights at the epoch that is kept.
+    kept: Vec<Matrices>,
     position: Position,
 }
 
-/// The generator for the `number`th use of one `purpose`.
-fn random(seed: u64, purpose: &str, number: usize) -> Pcg64Mcg {
-    Pcg64Mcg::seed_from_u64(xxh3_64_with_seed(format!("{purpose} {number}").as_bytes(), seed))
-}
-
 /// Equal for two runs that give the same model.
-fn fingerprint(recipe: &Recipe, data: &Data, examples: &Examples, seed: u64) -> String {
+fn fingerprint(recipe: &Recipe, data: &Data, setup: &Setup<'_>, seed: u64) -> String {
     let mut hasher = Xxh3::with_seed(seed);
-    hasher.update(format!("{recipe} {:?} {:?} {:?}", examples.tags, examples.forms, examples.posts).as_bytes());
+    hasher.update(recipe.to_string().as_bytes());
+    for corpus in &setup.corpora {
+        hasher.update(format!("{:?} {:?} {:?}", corpus.turn, corpus.nets, corpus.examples).as_bytes());
+        corpus.featurizer.tables.iter().for_each(|table| hasher.update(&table.fingerprint().to_le_bytes()));
+    }
     data.dev.iter().for_each(|post| hasher.update(format!("{:?} {:?}", post.words(), post.spans()).as_bytes()));
-    data.tables.iter().for_each(|table| hasher.update(&table.fingerprint().to_le_bytes()));
+    data.gazetteer.iter().for_each(|gazetteer| hasher.update(&gazetteer.fingerprint().to_le_bytes()));
+    for tensor in data.init.iter().flat_map(|init| init.weights.values()) {
+        hasher.update(bytemuck::cast_slice(&tensor.to_floats()));
+    }
     format!("{:016x}", hasher.digest())
 }
 
 impl<'a> Run<'a> {
     /// A run at its start.
     pub fn new(recipe: &'a Recipe, data: &'a Data, seed: u64) -> Self {
-        let examples = Examples::new(data, recipe);
-        let optimizer =
-            Optimizer::new(&Layout::new(&examples.featurizer, &examples.tags), &mut random(seed, "weights", 0));
-        let position = Position {
-            fingerprint: fingerprint(recipe, data, &examples, seed),
-            pace: Pace::new(&recipe.training),
-            step: 0,
-            loss: 0.0,
-        };
-        Self { recipe, data, seed, examples, best: Matrices::new(), optimizer, position }
+        let setup = Setup::new(recipe, data, seed);
+        let corpora = setup.corpora.iter().map(|corpus| (corpus.turn, corpus.examples.posts.len())).collect();
+        let (fingerprint, pace) = (fingerprint(recipe, data, &setup, seed), Pace::new(&recipe.training));
+        Self {
+            recipe,
+            data,
+            setup,
+            plan: Plan { seed, batch_size: recipe.training.batch_size, corpora },
+            kept: Vec::new(),
+            position: Position { fingerprint, pace, steps: 0, step: 0, loss: 0.0 },
+        }
     }
 
     /// Whether `model` is the result of a run with this recipe, data and seed.
     pub fn made(&self, model: &Model) -> bool {
         model.members.iter().all(|member| member.provenance.run == self.position.fingerprint)
-    }
-
-    fn steps(&self) -> usize {
-        self.examples.posts.len().div_ceil(self.recipe.training.batch_size)
     }
 
     /// Trains on `threads` until the schedule ends or `stop` is set. From time to time, and when
@@ -146,7 +146,7 @@ impl<'a> Run<'a> {
     ) -> Result<Outcome, Error> {
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().expect("the system can start threads");
-        let (steps, schedule) = (self.steps(), &self.recipe.training);
+        let (steps, schedule) = (self.plan.steps(), &self.recipe.training);
         let mut next_save = Instant::now();
         while self.position.pace.epochs_left(steps, schedule)[0] > 0 {
             if self.position.pace.epochs > 0 && Instant::now() >= next_save {
@@ -156,92 +156,111 @@ impl<'a> Run<'a> {
                 next_save = start + 50 * start.elapsed();
             }
             let (start, epoch, rate) = (Instant::now(), self.position.pace.epochs + 1, self.position.pace.rate);
-            let tokens = pool.install(|| self.epoch(stop, &mut report))?;
-            if self.position.step < steps {
+            let plan = self.plan.epoch(epoch - 1);
+            let tokens = pool.install(|| self.epoch(&plan, stop, &mut report))?;
+            if self.position.step < plan.len() {
                 self.save(checkpoint)?;
                 return Ok(self.outcome(false));
             }
             let (time, loss, dev) =
-                (start.elapsed(), self.position.loss / self.examples.posts.len() as f64, self.score(threads));
-            let best = self.position.pace.end_epoch(dev.f1(), steps, schedule);
-            if best {
-                self.best = self.optimizer.weights.clone();
+                (start.elapsed(), self.position.loss / self.plan.corpora[0].1 as f64, self.score(threads));
+            let kept = self.position.pace.end_epoch(dev.map(|dev| dev.f1()), steps, schedule);
+            if kept {
+                self.kept = self.members();
             }
             (self.position.step, self.position.loss) = (0, 0.0);
-            report(Event::Epoch(EpochReport { epoch, loss, dev, rate, best, time, tokens }));
+            report(Event::Epoch(EpochReport {
+                epoch,
+                loss,
+                dev,
+                rate,
+                best: kept && schedule.keep_best,
+                time,
+                tokens,
+            }));
         }
         Ok(self.outcome(true))
     }
 
-    /// Takes the rest of this epoch's steps, unless stopped, and counts their tokens.
-    fn epoch(&mut self, stop: &AtomicBool, report: &mut impl FnMut(Event)) -> Result<usize, Error> {
-        let (steps, finished, schedule) = (self.steps(), self.position.pace.epochs, &self.recipe.training);
-        let mut order: Vec<usize> = (0..self.examples.posts.len()).collect();
-        order.shuffle(&mut random(self.seed, "order", finished));
-        let mut tokens = 0;
-        for posts in
-            order.chunks(schedule.batch_size).skip(self.position.step).take_while(|_| !stop.load(Ordering::Relaxed))
-        {
-            let done = self.position.step + 1;
-            let number = finished * steps + done;
-            let (loss, gradients) = self.gradients(
-                posts,
-                &mut Dropout { rate: schedule.dropout, random: random(self.seed, "dropout", number) },
-            );
+    /// Takes the rest of the steps of this epoch's `plan`, unless stopped, and counts their tokens.
+    fn epoch(&mut self, plan: &[Step], stop: &AtomicBool, report: &mut impl FnMut(Event)) -> Result<usize, Error> {
+        let (epoch, schedule, mut tokens) = (self.position.pace.epochs + 1, &self.recipe.training, 0);
+        for step in plan.iter().skip(self.position.step).take_while(|_| !stop.load(Ordering::Relaxed)) {
+            (self.position.step, self.position.steps) = (self.position.step + 1, self.position.steps + 1);
+            let random = random(self.plan.seed, "dropout", self.position.steps);
+            let mut dropout = Dropout { rate: schedule.dropout, words: schedule.word_dropout, random };
+            let (loss, gradients) = self.gradients(step, &mut dropout);
             if !loss.is_finite() {
-                return Err(Error::Diverged(finished + 1));
+                return Err(Error::Diverged(epoch));
             }
-            self.optimizer.step(&gradients, number as u64, self.position.pace.rate as f32, schedule.clip as f32);
-            (self.position.step, self.position.loss) = (done, self.position.loss + f64::from(loss));
-            tokens += posts.iter().map(|&post| self.examples.posts[post].len()).sum::<usize>();
+            let Setup { corpora, nets, optimizer, .. } = &mut self.setup;
+            for (&net, gradients) in corpora[step.corpus].nets.iter().zip(&gradients) {
+                optimizer.step(&nets[net].keys, gradients, self.position.pace.rate as f32, schedule.clip as f32);
+            }
+            self.position.loss += if step.corpus == 0 { f64::from(loss) } else { 0.0 };
+            tokens += corpora[step.corpus].examples.size(&step.posts);
+            let (done, usual) = (self.position.step, self.plan.steps());
             let [fewest_left, most_left] =
-                self.position.pace.epochs_left(steps, schedule).map(|epochs| epochs * steps - done);
-            report(Event::Step { epoch: finished + 1, done, steps, fewest_left, most_left });
+                self.position.pace.epochs_left(usual, schedule).map(|epochs| (epochs - 1) * usual + plan.len() - done);
+            report(Event::Step { epoch, done, steps: plan.len(), fewest_left, most_left });
         }
         Ok(tokens)
     }
 
-    /// The sum of the losses of `posts`, and the gradient of their mean.
-    fn gradients(&self, posts: &[usize], dropout: &mut Dropout) -> (f32, Matrices) {
-        let tokens: usize = posts.iter().map(|&post| self.examples.posts[post].len()).sum();
-        let (mut total, mut sums) = (0.0, Matrices::new());
-        for pass in posts.chunks(posts.len().div_ceil(tokens.div_ceil(PASS_TOKENS))) {
-            let network = Network::new(&self.examples, &self.optimizer.weights);
-            let loss = network.losses(&self.examples.batch(pass), dropout).sum();
-            total += loss.clone().into_scalar::<f32>();
-            let mut gradients = (loss / posts.len() as f32).backward();
-            for (part, leaf) in network.leaves {
-                let gradient = Values::of(leaf.grad_remove(&mut gradients).expect("every weight leads to the loss"));
-                sums.entry(part)
-                    .and_modify(|sum| jerga_kernels::add_scaled(sum.data_mut(), 1.0, gradient.data()))
-                    .or_insert(gradient);
+    /// The sum of the losses of a step's posts, and the gradient of their mean for each network
+    /// that learns from them.
+    fn gradients(&self, Step { corpus, posts }: &Step, dropout: &mut Dropout) -> (f32, Vec<Matrices>) {
+        let corpus = &self.setup.corpora[*corpus];
+        let (mut total, mut sums) = (0.0, vec![Matrices::new(); corpus.nets.len()]);
+        for pass in posts.chunks(posts.len().div_ceil(corpus.examples.size(posts).div_ceil(PASS_TOKENS))) {
+            let batch = corpus.examples.batch(pass, &corpus.featurizer);
+            for (net, sums) in corpus.nets.iter().map(|&net| &self.setup.nets[net]).zip(&mut sums) {
+                let network = Network::new(&corpus.featurizer, &net.tags, &self.setup.optimizer.weights(&net.keys));
+                let allowed: Vec<_> = pass.iter().map(|&post| corpus.examples.allowed(post, &net.tags)).collect();
+                let loss = network.losses(&batch, &allowed, dropout).sum();
+                total += loss.clone().into_scalar::<f32>();
+                let mut gradients = (loss / posts.len() as f32).backward();
+                for (part, leaf) in network.leaves {
+                    let gradient =
+                        Values::of(leaf.grad_remove(&mut gradients).expect("every weight leads to the loss"));
+                    sums.entry(part)
+                        .and_modify(|sum| jerga_kernels::add_scaled(sum.data_mut(), 1.0, gradient.data()))
+                        .or_insert(gradient);
+                }
             }
         }
         (total, sums)
     }
 
-    /// The dev posts' counts, through the tagger that users will run.
-    fn score(&self, threads: NonZeroUsize) -> Counts {
-        let tagger =
-            Tagger::from_model(self.model(&self.optimizer.weights, Provenance::default())).with_threads(threads);
-        let mut score = Score::default();
-        self.data
-            .dev
-            .iter()
-            .zip(tagger.tag_documents(&self.data.dev))
-            .for_each(|(post, found)| score.add(post.spans(), &found));
-        score.total()
+    /// The present weights of the target's networks.
+    fn members(&self) -> Vec<Matrices> {
+        self.setup.corpora[0].nets.iter().map(|&net| self.setup.optimizer.weights(&self.setup.nets[net].keys)).collect()
     }
 
-    fn model(&self, weights: &Matrices, provenance: Provenance) -> Model {
-        let weights = weights.iter().map(|(&part, values)| (part, tensor(values))).collect();
-        Model::single(Member {
-            featurizer: self.examples.featurizer.clone(),
-            lexicon: self.examples.lexicon.clone(),
-            tags: self.examples.tags.clone(),
-            weights,
-            provenance,
-        })
+    /// The dev posts' counts, through the tagger that users will run. An inherited type counts only
+    /// if they are labelled for it.
+    fn score(&self, threads: NonZeroUsize) -> Option<Counts> {
+        let dev = Some(&self.data.dev).filter(|dev| !dev.is_empty())?;
+        let tagger = Tagger::from_model(self.model(&self.members(), &Provenance::default())).with_threads(threads);
+        let (mut score, unjudged) = (Score::default(), &self.data.inherited - &Document::labels(dev));
+        for (post, mut found) in dev.iter().zip(tagger.tag_documents(dev)) {
+            found.retain(|span| !unjudged.contains(span.label()));
+            score.add(post.spans(), &found);
+        }
+        Some(score.total())
+    }
+
+    fn model(&self, members: &[Matrices], provenance: &Provenance) -> Model {
+        let target = &self.setup.corpora[0];
+        let member = |(&net, weights): (&usize, &Matrices)| Member {
+            featurizer: target.featurizer.clone(),
+            lexicon: self.setup.lexicon.clone(),
+            tags: self.setup.nets[net].tags.clone(),
+            weights: weights.iter().map(|(&part, values)| (part, tensor(values))).collect(),
+            provenance: provenance.clone(),
+        };
+        let merge = if members.len() > 1 { Merge::Likeliest } else { Merge::Vote };
+        Model { members: target.nets.iter().zip(members).map(member).collect(), merge }
     }
 
     fn outcome(&self, finished: bool) -> Outcome {
@@ -250,13 +269,16 @@ impl<'a> Run<'a> {
             training: serde_json::to_value(&self.recipe.training).unwrap_or_default(),
             jerga_version: env!("CARGO_PKG_VERSION").to_owned(),
             run: if finished { self.position.fingerprint.clone() } else { "interrupted".to_owned() },
-            seed: self.seed,
+            seed: self.plan.seed,
             train_posts: self.data.train.len(),
+            partial_posts: self.data.partial.len(),
+            source_posts: self.data.sources.iter().map(Vec::len).sum(),
+            continued: self.data.init.is_some(),
             dev_posts: self.data.dev.len(),
             epoch,
             dev_f1,
         };
-        Outcome { model: self.position.pace.best.map(|best| self.model(&self.best, provenance(best))), finished }
+        Outcome { model: self.position.pace.kept.map(|kept| self.model(&self.kept, &provenance(kept))), finished }
     }
 }
 

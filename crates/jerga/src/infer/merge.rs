@@ -58,15 +58,15 @@ impl Networks {
 
     /// The probabilities of `entities` in one post.
     pub(crate) fn weigh(&self, post: &[&str], entities: Vec<(Range<usize>, Label)>, caches: &mut Caches) -> Vec<Found> {
-        self.run(&[post.to_vec()], caches, |_, _| entities.clone()).concat()
+        self.run(&[post.to_vec()], caches, |_, lattices| self.score(entities.clone(), lattices)).concat()
     }
 
-    /// The entities that `choose` picks in each post, with their probabilities.
+    /// The entities that `choose` picks in each post.
     fn run(
         &self,
         posts: &[Vec<&str>],
         caches: &mut Caches,
-        choose: impl Fn(&[&str], &[Lattice<'_>]) -> Vec<(Range<usize>, Label)>,
+        choose: impl Fn(&[&str], &[Lattice<'_>]) -> Vec<Found>,
     ) -> Vec<Vec<Found>> {
         let packing = Packing::new(posts.iter().map(Vec::len).collect());
         let scores: Vec<_> = self
@@ -79,34 +79,39 @@ impl Networks {
             let members = self.members.iter().zip(&scores);
             let lattices: Vec<_> =
                 members.map(|(member, scores)| member.lattice(scores, packing.rows_of(post))).collect();
-            self.score(choose(tokens, &lattices), &lattices)
+            choose(tokens, &lattices)
         };
         posts.iter().enumerate().map(tag).collect()
     }
 
-    fn choose(&self, tokens: &[&str], lattices: &[Lattice<'_>]) -> Vec<(Range<usize>, Label)> {
+    fn choose(&self, tokens: &[&str], lattices: &[Lattice<'_>]) -> Vec<Found> {
         let decode = |member: usize| self.members[member].tags.decode(&lattices[member].best_path());
         match self.merge {
-            Merge::Vote => majority((0..self.members.len()).flat_map(decode).collect(), self.members.len()),
+            Merge::Vote => {
+                self.score(majority((0..self.members.len()).flat_map(decode).collect(), self.members.len()), lattices)
+            }
+            Merge::Likeliest => likeliest(self.score((0..self.members.len()).flat_map(decode).collect(), lattices)),
             Merge::Random => {
                 let hash = tokens.iter().fold(0, |seed, token| xxh3_64_with_seed(token.as_bytes(), seed));
-                decode((hash % self.members.len() as u64) as usize)
+                self.score(decode((hash % self.members.len() as u64) as usize), lattices)
             }
         }
     }
 
+    /// Each entity with its mean probability among the members that have its label.
     fn score(&self, entities: Vec<(Range<usize>, Label)>, lattices: &[Lattice<'_>]) -> Vec<Found> {
         if entities.is_empty() {
             return Vec::new();
         }
         let posteriors: Vec<_> = lattices.iter().map(Lattice::posterior).collect();
         let found = |(tokens, label): (Range<usize>, Label)| {
-            let each = self
+            let each: Vec<f32> = self
                 .members
                 .iter()
                 .zip(&posteriors)
-                .map(|(member, posterior)| member.tags.probability(posterior, &tokens, &label));
-            let score = each.sum::<f32>() / self.members.len() as f32;
+                .filter_map(|(member, posterior)| member.tags.probability(posterior, &tokens, &label))
+                .collect();
+            let score = each.iter().fold(0.0, |sum, one| sum + one) / each.len().max(1) as f32;
             Found { tokens, label, score }
         };
         entities.into_iter().map(found).collect()
@@ -119,6 +124,19 @@ fn majority(mut votes: Vec<(Range<usize>, Label)>, voters: usize) -> Vec<(Range<
     votes.chunk_by(|a, b| a == b).filter(|same| 2 * same.len() > voters).map(|same| same[0].clone()).collect()
 }
 
+/// Takes entities from the most probable down, and passes over any that overlaps one taken.
+fn likeliest(mut entities: Vec<Found>) -> Vec<Found> {
+    entities.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut kept: Vec<Found> = Vec::new();
+    for entity in entities {
+        let place = kept.partition_point(|other| other.tokens.end <= entity.tokens.start);
+        if kept.get(place).is_none_or(|next| entity.tokens.end <= next.tokens.start) {
+            kept.insert(place, entity);
+        }
+    }
+    kept
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -129,5 +147,12 @@ mod tests {
         let votes = vec![vote(4..5, "LOC"), vote(0..2, "PER"), vote(0..1, "PER"), vote(4..5, "ORG"), vote(0..2, "PER")];
         assert_eq!(majority(votes.clone(), 3), [vote(0..2, "PER")]);
         assert_eq!(majority(votes, 4), []);
+    }
+
+    #[test]
+    fn of_overlapping_entities_the_likeliest_stands() {
+        let found = |(tokens, score)| Found { tokens, label: "PER".parse().unwrap(), score };
+        let all = [(3..5, 0.7), (0..2, 0.6), (1..4, 0.65), (5..6, 0.1), (0..1, 0.5), (3..5, 0.2)];
+        assert_eq!(likeliest(all.map(found).into()), [(0..2, 0.6), (3..5, 0.7), (5..6, 0.1)].map(found));
     }
 }

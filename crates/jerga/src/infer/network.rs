@@ -18,6 +18,7 @@ struct Layer {
 pub(super) struct Network {
     pub(super) words: WordEncoder,
     pub(super) tags: TagSet,
+    hits: Option<PackedMatrix>,
     layers: Vec<Layer>,
     scores: PackedMatrix,
     transitions: Vec<f32>,
@@ -34,6 +35,7 @@ impl Network {
         Self {
             words: WordEncoder::new(member),
             tags: member.tags.clone(),
+            hits: packed(member, Part::Hits),
             layers: member.featurizer.description.hidden.iter().enumerate().map(layer).collect(),
             scores: packed(member, Part::Scores).expect("every layout has scores"),
             transitions,
@@ -50,7 +52,10 @@ impl Network {
         let mut top = 0..0;
         for Layer { context, lstm } in &self.layers {
             let lower = Matrix::new(&states, width).columns(0..top.end);
-            let context = context.as_ref().map(|weights| weights.apply(lower, None));
+            let context = match context {
+                Some(weights) => Some(weights.apply(lower, None)),
+                None => self.hits(posts, packing),
+            };
             let table = &cache.rows()[4 * top.end..];
             let output = lstm.run(
                 packing,
@@ -61,7 +66,17 @@ impl Network {
                 row[top.clone()].copy_from_slice(output);
             }
         }
+        if self.words.featurizer.description.relu {
+            states.iter_mut().for_each(|state| *state = state.max(0.0));
+        }
         self.scores.apply(Matrix::new(&states, width).columns(top), None)
+    }
+
+    /// What the name lists add to the first layer's gates, if there are any.
+    fn hits(&self, posts: &[Vec<&str>], packing: &Packing) -> Option<Vec<f32>> {
+        let (weights, gazetteer) = self.hits.as_ref().zip(self.words.featurizer.gazetteer.as_ref())?;
+        let hits = gazetteer.hits(posts, packing);
+        Some(weights.apply(Matrix::new(&hits, gazetteer.width()), None))
     }
 
     /// The lattice of the sequence at `rows` of `scores`.

@@ -1,12 +1,13 @@
 //! The half of a network that sees one word at a time: its sources, the attention over them, and
 //! the word's share of each layer's gates.
 
+use jerga_kernels::convolution::Convolution;
 use jerga_kernels::lstm::{BiLstm, Inputs};
 use jerga_kernels::{Matrix, PackedMatrix, softmax, tanh};
 
 use crate::features::Featurizer;
 use crate::model::Member;
-use crate::model::layout::Part;
+use crate::model::layout::{Cnn, Part};
 
 /// Rows of equal width.
 struct Rows {
@@ -57,11 +58,26 @@ impl CharLstm {
     }
 }
 
+struct CharCnn {
+    /// Each symbol's share of each filter.
+    shares: Vec<f32>,
+    bias: Vec<f32>,
+}
+
+impl CharCnn {
+    fn new(member: &Member, cnn: Cnn) -> Option<Self> {
+        let shares =
+            packed(member, Part::CnnFilters(cnn))?.apply(Rows::of(member, Part::CnnEmbedding(cnn))?.matrix(), None);
+        Some(Self { shares, bias: Rows::of(member, Part::CnnBias(cnn))?.values })
+    }
+}
+
 pub(super) struct WordEncoder {
     pub(super) featurizer: Featurizer,
     source_widths: Vec<usize>,
     words: Option<Rows>,
     chars: Option<CharLstm>,
+    cnns: Vec<CharCnn>,
     capitals: Option<Rows>,
     attention: Option<(PackedMatrix, PackedMatrix)>,
     /// From a word's vector to the gates of all layers.
@@ -79,6 +95,7 @@ impl WordEncoder {
             source_widths: member.layout().sources.into_iter().map(|source| source.1).collect(),
             words: Rows::of(member, Part::WordEmbedding),
             chars: CharLstm::new(member),
+            cnns: Cnn::BOTH.into_iter().filter_map(|cnn| CharCnn::new(member, cnn)).collect(),
             capitals: Rows::of(member, Part::CapitalsEmbedding),
             attention: packed(member, Part::AttentionHidden).zip(packed(member, Part::AttentionOutput)),
             projection: PackedMatrix::new(layers(Part::LayerWords).matrix()),
@@ -122,6 +139,11 @@ impl WordEncoder {
             let width = 2 * lstm.hidden();
             blocks
                 .push(Rows { values: features.spelling.max_pool(&lstm.run(&features.spelling, inputs), width), width });
+        }
+        let sizes = &self.featurizer.description.char_cnn;
+        for (CharCnn { shares, bias }, symbols) in self.cnns.iter().zip(&features.padded) {
+            let (values, _) = Convolution { shares, bias, width: sizes.width, length: sizes.length() }.pool(symbols);
+            blocks.push(Rows { values, width: bias.len() });
         }
         blocks.extend(self.capitals.iter().map(|capitals| capitals.select(&features.capitals)));
         Rows::side_by_side(&blocks)

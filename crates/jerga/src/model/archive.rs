@@ -50,7 +50,8 @@ impl Tensor {
         &(*self.storage).as_ref()[self.range.clone()]
     }
 
-    pub(crate) fn dimensions(&self) -> &[usize] {
+    /// Its shape.
+    pub fn dimensions(&self) -> &[usize] {
         &self.shape
     }
 }
@@ -90,7 +91,7 @@ struct Envelope<H> {
     header: H,
 }
 
-fn checksum(header: &str, tensors: &BTreeMap<String, Tensor>) -> [u8; 16] {
+pub(super) fn fingerprint(header: &str, tensors: &BTreeMap<String, Tensor>) -> u128 {
     let mut hasher = Xxh3::new();
     hasher.update(header.as_bytes());
     for (name, tensor) in tensors {
@@ -98,7 +99,7 @@ fn checksum(header: &str, tensors: &BTreeMap<String, Tensor>) -> [u8; 16] {
         hasher.update(format!("\n{name} {} {}\n", tensor.dtype, shape.join(",")).as_bytes());
         hasher.update(tensor.bytes());
     }
-    hasher.digest128().to_le_bytes()
+    hasher.digest128()
 }
 
 impl<H: Serialize> Archive<H> {
@@ -106,7 +107,7 @@ impl<H: Serialize> Archive<H> {
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         let write = |file: &mut File| {
             let header = serde_json::to_string(&Envelope { format_version: FORMAT_VERSION, header: &self.header })?;
-            let sum = Tensor::new(Dtype::U8, vec![16], checksum(&header, &self.tensors).to_vec());
+            let sum = Tensor::new(Dtype::U8, vec![16], fingerprint(&header, &self.tensors).to_le_bytes().to_vec());
             let tensors = self.tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).chain([(CHECKSUM, &sum)]);
             let metadata = HashMap::from([(HEADER_KEY.to_owned(), header)]);
             file.write_all(&safetensors::serialize(tensors, Some(metadata)).map_err(io::Error::other)?)
@@ -144,7 +145,7 @@ impl<H: DeserializeOwned> Archive<H> {
                 .insert(name, Tensor { dtype: info.dtype, shape: info.shape.clone(), storage: storage.clone(), range });
         }
         let stored = tensors.remove(CHECKSUM).filter(|stored| stored.dtype == Dtype::U8);
-        if stored.is_none_or(|stored| stored.bytes() != checksum(header, &tensors)) {
+        if stored.is_none_or(|stored| stored.bytes() != fingerprint(header, &tensors).to_le_bytes()) {
             return Err(Cause::damaged("its checksum does not match"));
         }
         let header = serde_json::from_str::<Envelope<H>>(header).map_err(Cause::damaged)?.header;

@@ -23,6 +23,39 @@ pub enum CrfScores {
     Bigram,
 }
 
+/// The tags that stand for an entity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TagScheme {
+    /// Its first token, and the others.
+    #[default]
+    Bio,
+    /// Its first token, those inside and its last, or its single token.
+    Bioes,
+}
+
+/// The vector of a word that no table has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UnknownWords {
+    /// Small values that follow from its spelling.
+    #[default]
+    Hashed,
+    /// One draw from the standard normal distribution, for all such words.
+    Shared,
+}
+
+/// The classes of the capitalisation embedding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CapitalsClasses {
+    /// See [`jerga_text::Capitals`].
+    #[default]
+    Three,
+    /// See [`jerga_text::WordCase`].
+    Five,
+}
+
 /// The word vectors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +64,9 @@ pub struct Words {
     pub norm: f64,
     /// The width of the table that is learnt when there are no fixed vectors.
     pub learned_size: usize,
+    /// See [`UnknownWords`].
+    #[serde(default)]
+    pub unknown: UnknownWords,
 }
 
 /// The character BiLSTM.
@@ -45,7 +81,36 @@ pub struct CharLstm {
     pub max_length: usize,
 }
 
-/// A network.
+/// The CNNs over a word's characters and over their classes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CharCnn {
+    /// The width of a character's embedding.
+    pub embedding: usize,
+    /// The width of the embedding of a character's class.
+    pub casing_embedding: usize,
+    /// The number of filters in each CNN, or 0 for no CNNs.
+    pub filters: usize,
+    /// The number of characters under a filter.
+    pub width: usize,
+    /// A word is padded or cut to this many characters.
+    pub max_length: usize,
+}
+
+impl CharCnn {
+    /// The length of a padded word, which a filter must fit in.
+    pub fn length(&self) -> usize {
+        self.max_length.max(self.width)
+    }
+}
+
+impl Default for CharCnn {
+    fn default() -> Self {
+        Self { embedding: 15, casing_embedding: 5, filters: 0, width: 3, max_length: 20 }
+    }
+}
+
+/// A network. A key with a default may be missing from a model file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Description {
@@ -55,14 +120,26 @@ pub struct Description {
     pub attention_size: usize,
     /// The width of the capitalisation embedding, or 0 for none.
     pub capitals_size: usize,
+    /// See [`CapitalsClasses`].
+    #[serde(default)]
+    pub capitals_classes: CapitalsClasses,
     /// The size of each direction's state in each layer of the sentence encoder.
     pub hidden: Vec<usize>,
+    /// Whether the top layer's states pass through a ReLU.
+    #[serde(default)]
+    pub relu: bool,
     /// See [`CrfScores`].
     pub crf: CrfScores,
+    /// See [`TagScheme`].
+    #[serde(default)]
+    pub tags: TagScheme,
     /// See [`Words`].
     pub words: Words,
     /// See [`CharLstm`].
     pub char_lstm: CharLstm,
+    /// See [`CharCnn`].
+    #[serde(default)]
+    pub char_cnn: CharCnn,
     /// How a token becomes the form that the sources see.
     pub text: Normalizer,
 }
@@ -77,6 +154,11 @@ impl Description {
             ("char_lstm.embedding", self.char_lstm.embedding, 1..=1024),
             ("char_lstm.hidden", self.char_lstm.hidden, 0..=1024),
             ("char_lstm.max_length", self.char_lstm.max_length, 1..=256),
+            ("char_cnn.embedding", self.char_cnn.embedding, 1..=1024),
+            ("char_cnn.casing_embedding", self.char_cnn.casing_embedding, 1..=1024),
+            ("char_cnn.filters", self.char_cnn.filters, 0..=1024),
+            ("char_cnn.width", self.char_cnn.width, 1..=16),
+            ("char_cnn.max_length", self.char_cnn.max_length, 1..=256),
         ];
         let layers = self.hidden.iter().map(|&hidden| ("hidden", hidden, 1..=1024));
         if let Some((key, found, range)) =

@@ -3,11 +3,35 @@
 
 use std::fmt;
 
-use jerga_text::Capitals;
+use jerga_text::names::Keys;
+use jerga_text::{Capitals, CharCase, WordCase};
 
-use super::description::{Combiner, CrfScores};
+use super::description::{CapitalsClasses, Combiner, CrfScores};
 use super::tags::TagSet;
 use crate::features::Featurizer;
+
+/// What a character CNN reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cnn {
+    /// The characters.
+    Chars,
+    /// Their classes.
+    Casing,
+}
+
+impl Cnn {
+    /// Both, in the order of a word's vector.
+    pub const BOTH: [Self; 2] = [Self::Chars, Self::Casing];
+}
+
+impl fmt::Display for Cnn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Chars => "char_cnn",
+            Self::Casing => "casing_cnn",
+        })
+    }
+}
 
 /// One matrix of weights. Products are `input · weights`, so rows are inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,8 +43,14 @@ pub enum Part {
     CharInput,
     CharBias,
     CharRecurrent,
+    CnnEmbedding(Cnn),
+    /// `[embedding, width × filters]`
+    CnnFilters(Cnn),
+    CnnBias(Cnn),
     AttentionHidden,
     AttentionOutput,
+    /// From a token's hits in the name lists to the first layer's gates.
+    Hits,
     /// From the word's vector to a layer's gates.
     LayerWords(usize),
     /// From the states of all lower layers to a layer's gates.
@@ -40,6 +70,10 @@ impl fmt::Display for Part {
             Self::CharInput => f.write_str("char_lstm.input"),
             Self::CharBias => f.write_str("char_lstm.bias"),
             Self::CharRecurrent => f.write_str("char_lstm.recurrent"),
+            Self::CnnEmbedding(cnn) => write!(f, "{cnn}.embedding"),
+            Self::CnnFilters(cnn) => write!(f, "{cnn}.filters"),
+            Self::CnnBias(cnn) => write!(f, "{cnn}.bias"),
+            Self::Hits => f.write_str("gazetteer.hits"),
             Self::AttentionHidden => f.write_str("attention.hidden"),
             Self::AttentionOutput => f.write_str("attention.output"),
             Self::LayerWords(layer) => write!(f, "layers.{layer}.words"),
@@ -57,8 +91,14 @@ impl fmt::Display for Part {
 pub enum Role {
     /// A row for each symbol.
     Embedding,
+    /// A row for each symbol that a CNN reads.
+    CnnEmbedding,
+    /// A row for each of the five word classes.
+    WordCaseEmbedding,
     /// A plain linear map.
     Dense,
+    /// One row.
+    Bias,
     /// `[inputs, 8 hidden]`: the four gates of each direction.
     LstmInput,
     /// `[2 hidden, 4 hidden]`: a square for each direction and gate.
@@ -100,13 +140,36 @@ impl Layout {
                 (Part::CharRecurrent, Role::LstmRecurrent, [2 * chars.hidden, 4 * chars.hidden]),
             ]);
         }
+        let cnn = &description.char_cnn;
+        if cnn.filters > 0 {
+            sources.push(("char-cnn".to_owned(), 2 * cnn.filters));
+            let shapes = [[featurizer.alphabet.len(), cnn.embedding], [CharCase::COUNT, cnn.casing_embedding]];
+            for (which, [symbols, embedding]) in Cnn::BOTH.into_iter().zip(shapes) {
+                parts.extend([
+                    (
+                        Part::CnnEmbedding(which),
+                        Role::CnnEmbedding,
+                        [symbols + if which == Cnn::Chars { 2 } else { 1 }, embedding],
+                    ),
+                    (Part::CnnFilters(which), Role::Dense, [embedding, cnn.width * cnn.filters]),
+                    (Part::CnnBias(which), Role::Bias, [1, cnn.filters]),
+                ]);
+            }
+        }
         let width: usize = sources.iter().map(|source| source.1).sum();
         if description.combiner == Combiner::Attention {
             parts.push((Part::AttentionHidden, Role::Dense, [width, description.attention_size]));
             parts.push((Part::AttentionOutput, Role::Dense, [description.attention_size, sources.len()]));
         }
         if description.capitals_size > 0 {
-            parts.push((Part::CapitalsEmbedding, Role::Embedding, [Capitals::COUNT, description.capitals_size]));
+            let (role, classes) = match description.capitals_classes {
+                CapitalsClasses::Three => (Role::Embedding, Capitals::COUNT),
+                CapitalsClasses::Five => (Role::WordCaseEmbedding, WordCase::COUNT),
+            };
+            parts.push((Part::CapitalsEmbedding, role, [classes, description.capitals_size]));
+        }
+        if let Some(gazetteer) = &featurizer.gazetteer {
+            parts.push((Part::Hits, Role::LstmInput, [gazetteer.width(), 8 * description.hidden[0]]));
         }
         let (mut lower, mut top) = (0, 0);
         for (layer, &hidden) in description.hidden.iter().enumerate() {

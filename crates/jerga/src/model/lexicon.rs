@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use jerga_text::names::Keys;
 use safetensors::Dtype;
 
 use super::archive::{Archive, Tensor};

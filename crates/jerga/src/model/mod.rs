@@ -2,6 +2,7 @@
 
 pub(crate) mod archive;
 pub(crate) mod description;
+pub(crate) mod gazetteer;
 pub(crate) mod layout;
 pub(crate) mod lexicon;
 pub(crate) mod table;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use self::archive::{Archive, Tensor};
 use self::description::Description;
+use self::gazetteer::Gazetteer;
 use self::layout::{Layout, Part};
 use self::lexicon::Lexicon;
 use self::table::VectorTable;
@@ -37,6 +39,8 @@ pub enum Merge {
     Vote,
     /// The entities of one member, picked by a hash of the post.
     Random,
+    /// The entities of every member; of those that overlap, the most probable.
+    Likeliest,
 }
 
 /// Where a member came from.
@@ -54,12 +58,21 @@ pub struct Provenance {
     pub seed: u64,
     /// The number of training posts.
     pub train_posts: usize,
+    /// The number of partly labelled posts.
+    #[serde(default)]
+    pub partial_posts: usize,
+    /// The number of posts in source corpora.
+    #[serde(default)]
+    pub source_posts: usize,
+    /// Whether it started from another model's weights.
+    #[serde(default)]
+    pub continued: bool,
     /// The number of dev posts.
     pub dev_posts: usize,
     /// The epoch that the weights are from.
     pub epoch: usize,
-    /// The dev F1 at that epoch, as a fraction.
-    pub dev_f1: f64,
+    /// The dev F1 at that epoch, as a fraction, if there were dev posts.
+    pub dev_f1: Option<f64>,
 }
 
 /// One network.
@@ -109,6 +122,9 @@ struct Header {
     merge: Merge,
     /// The names of the vector tables, each stored once however many members use it.
     tables: Vec<String>,
+    /// The types of each gazetteer, which is stored once too.
+    #[serde(default)]
+    gazetteers: Vec<Vec<Label>>,
     members: Vec<MemberHeader>,
 }
 
@@ -118,6 +134,7 @@ struct MemberHeader {
     labels: Vec<Label>,
     alphabet: String,
     tables: Vec<usize>,
+    gazetteer: Option<usize>,
     provenance: Provenance,
 }
 
@@ -140,7 +157,7 @@ impl Model {
 
     /// Writes the model whole, or leaves what was at `path` untouched.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
-        let mut header = Header { merge: self.merge, tables: Vec::new(), members: Vec::new() };
+        let mut header = Header { merge: self.merge, tables: Vec::new(), gazetteers: Vec::new(), members: Vec::new() };
         let (mut tensors, mut stored) = (BTreeMap::new(), BTreeMap::new());
         for (number, Member { featurizer, lexicon, tags, weights, provenance }) in self.members.iter().enumerate() {
             let mut store = |table: &VectorTable| {
@@ -151,11 +168,19 @@ impl Model {
                 })
             };
             let tables = featurizer.tables.iter().map(&mut store).collect();
+            let gazetteer = featurizer.gazetteer.as_ref().map(|gazetteer| {
+                *stored.entry(gazetteer.fingerprint()).or_insert_with(|| {
+                    tensors.extend(gazetteer.tensors(&format!("gazetteers.{}", header.gazetteers.len())));
+                    header.gazetteers.push(gazetteer.lists().to_vec());
+                    header.gazetteers.len() - 1
+                })
+            });
             header.members.push(MemberHeader {
                 model: featurizer.description.clone(),
                 labels: tags.labels().to_vec(),
                 alphabet: featurizer.alphabet.iter().collect(),
                 tables,
+                gazetteer,
                 provenance: provenance.clone(),
             });
             tensors.extend(featurizer.words.iter().flat_map(|words| words.tensors(&format!("members.{number}.words"))));
@@ -177,8 +202,12 @@ impl Model {
         }
         let table = |(number, name): (usize, &String)| VectorTable::load(archive, &format!("tables.{number}"), name);
         let tables = header.tables.iter().enumerate().map(table).collect::<Result<Vec<_>, _>>()?;
-        let member =
-            |(number, member): (usize, &MemberHeader)| member.unpack(archive, &format!("members.{number}"), &tables);
+        let gazetteer =
+            |(number, lists): (usize, &Vec<Label>)| Gazetteer::load(archive, &format!("gazetteers.{number}"), lists);
+        let gazetteers = header.gazetteers.iter().enumerate().map(gazetteer).collect::<Result<Vec<_>, _>>()?;
+        let member = |(number, member): (usize, &MemberHeader)| {
+            member.unpack(archive, &format!("members.{number}"), &tables, &gazetteers)
+        };
         Ok(Self {
             members: header.members.iter().enumerate().map(member).collect::<Result<_, _>>()?,
             merge: header.merge,
@@ -187,7 +216,13 @@ impl Model {
 }
 
 impl MemberHeader {
-    fn unpack(&self, archive: &Archive<Header>, prefix: &str, tables: &[VectorTable]) -> Result<Member, Cause> {
+    fn unpack(
+        &self,
+        archive: &Archive<Header>,
+        prefix: &str,
+        tables: &[VectorTable],
+        gazetteers: &[Gazetteer],
+    ) -> Result<Member, Cause> {
         self.model.validate().map_err(Cause::Damaged)?;
         if self.labels.len() > TagSet::MAX_LABELS {
             return Err(Cause::damaged(format!("it has {} labels", self.labels.len())));
@@ -195,9 +230,18 @@ impl MemberHeader {
         let tables: Option<Vec<_>> = self.tables.iter().map(|&table| tables.get(table).cloned()).collect();
         let tables = tables.ok_or_else(|| Cause::damaged("it lacks a table of word vectors"))?;
         let words = tables.is_empty().then(|| Vocabulary::load(archive, &format!("{prefix}.words"))).transpose()?;
-        let featurizer =
-            Featurizer { description: self.model.clone(), tables, words, alphabet: self.alphabet.chars().collect() };
-        let tags = TagSet::new(self.labels.clone());
+        let gazetteer = self
+            .gazetteer
+            .map(|number| gazetteers.get(number).cloned().ok_or_else(|| Cause::damaged("it lacks its name lists")))
+            .transpose()?;
+        let featurizer = Featurizer {
+            description: self.model.clone(),
+            tables,
+            words,
+            alphabet: self.alphabet.chars().collect(),
+            gazetteer,
+        };
+        let tags = TagSet::new(self.labels.clone(), self.model.tags);
         let mut weights = BTreeMap::new();
         for (part, _, shape) in Layout::new(&featurizer, &tags).parts {
             let tensor = archive.tensor(&format!("{prefix}.{part}"), Dtype::F32, 2)?;

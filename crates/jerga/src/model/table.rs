@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use jerga_text::names::Keys;
 use safetensors::Dtype;
-use xxhash_rust::xxh3::Xxh3;
 
-use super::archive::{Archive, Tensor};
+use super::archive::{Archive, Tensor, fingerprint};
 use super::vocabulary::Vocabulary;
 use crate::error::Cause;
 
@@ -38,14 +38,11 @@ impl VectorTable {
 
     /// Equal for tables with the same content.
     pub fn fingerprint(&self) -> u128 {
-        let mut hasher = Xxh3::new();
-        hasher.update(self.name.as_bytes());
-        self.tensors("").for_each(|(_, tensor)| hasher.update(tensor.bytes()));
-        hasher.digest128()
+        fingerprint(&self.name, &self.tensors("").collect())
     }
 
     /// Writes the vector of `word`, or of its lower case, and says whether there was one.
-    pub(crate) fn look_up(&self, word: &str, vector: &mut [f32]) -> bool {
+    pub fn look_up(&self, word: &str, vector: &mut [f32]) -> bool {
         let Some(row) = self.words.look_up(word) else { return false };
         let scale = f32::from_le_bytes(self.scales.bytes().as_chunks().0[row]);
         for (value, &byte) in vector.iter_mut().zip(&self.values.bytes()[row * self.dimensions()..]) {

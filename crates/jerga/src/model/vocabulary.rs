@@ -1,5 +1,6 @@
 //! A sorted word list that is searched where it lies.
 
+use jerga_text::names::Keys;
 use safetensors::Dtype;
 
 use super::archive::{Archive, Tensor};
@@ -28,30 +29,14 @@ impl Vocabulary {
         }
     }
 
-    /// The number of words.
-    pub fn size(&self) -> usize {
-        self.ends.bytes().len() / 4
-    }
-
     /// The number of `word`, or else of `word` in lower case.
     pub fn look_up(&self, word: &str) -> Option<usize> {
         self.find(word).or_else(|| self.find(&word.to_lowercase()))
     }
 
-    /// The number of exactly `word`.
-    pub fn find(&self, word: &str) -> Option<usize> {
-        let (text, ends) = (self.text.bytes(), self.ends.bytes().as_chunks().0);
-        let end = |number: usize| u32::from_le_bytes(ends[number]) as usize;
-        let (mut low, mut high) = (0, ends.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            match text.get(middle.checked_sub(1).map_or(0, end)..end(middle))?.cmp(word.as_bytes()) {
-                std::cmp::Ordering::Less => low = middle + 1,
-                std::cmp::Ordering::Equal => return Some(middle),
-                std::cmp::Ordering::Greater => high = middle,
-            }
-        }
-        None
+    /// The words, in order.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        (0..self.size()).map(|number| str::from_utf8(self.get(number)).unwrap_or_default())
     }
 
     pub(super) fn tensors(&self, prefix: &str) -> [(String, Tensor); 2] {
@@ -61,5 +46,16 @@ impl Vocabulary {
     pub(super) fn load<H>(archive: &Archive<H>, prefix: &str) -> Result<Self, Cause> {
         let text = archive.tensor(&format!("{prefix}.text"), Dtype::U8, 1)?;
         Ok(Self { text, ends: archive.tensor(&format!("{prefix}.ends"), Dtype::U32, 1)? })
+    }
+}
+
+impl Keys for Vocabulary {
+    fn size(&self) -> usize {
+        self.ends.bytes().len() / 4
+    }
+
+    fn get(&self, number: usize) -> &[u8] {
+        let end = |number: usize| u32::from_le_bytes(self.ends.bytes().as_chunks().0[number]) as usize;
+        self.text.bytes().get(number.checked_sub(1).map_or(0, end)..end(number)).unwrap_or_default()
     }
 }

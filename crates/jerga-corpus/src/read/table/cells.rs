@@ -10,7 +10,7 @@ use crate::{Error, quote};
 const MAX_CELLS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Dialect {
+pub(in crate::read) enum Dialect {
     /// Tabs, or else runs of spaces. Quotes mean nothing.
     Columns,
     /// One separator, and cells that may be quoted.
@@ -18,15 +18,15 @@ pub(super) enum Dialect {
 }
 
 #[derive(Clone)]
-pub(super) struct Row {
-    pub(super) line: usize,
+pub(in crate::read) struct Row {
+    pub(in crate::read) line: usize,
     /// As written.
     pub(super) text: String,
-    pub(super) cells: Vec<String>,
+    pub(in crate::read) cells: Vec<String>,
 }
 
 impl Row {
-    pub(super) fn is_blank(&self) -> bool {
+    pub(in crate::read) fn is_blank(&self) -> bool {
         self.cells.iter().all(|cell| is_blank(cell))
     }
 
@@ -103,7 +103,7 @@ impl Dialect {
     }
 
     /// The next row, from one line.
-    pub(super) fn row(self, text: &mut Text) -> Result<Option<Row>, Error> {
+    pub(in crate::read) fn row(self, text: &mut Text) -> Result<Option<Row>, Error> {
         let Some(Line { number, text: line, .. }) = text.next_line()? else { return Ok(None) };
         if line.trim_ascii_end().contains('\r') {
             let error = text.file.at(number).error("a line ends in a lone carriage return, as on old Macs");

@@ -1,6 +1,6 @@
 //! Column files, CSV and TSV: tables with a row a token or a row a post.
 
-mod cells;
+pub(super) mod cells;
 mod header;
 mod layout;
 mod posts;

@@ -1,0 +1,106 @@
+//! `jerga gazetteer`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use indicatif::ProgressBar;
+use jerga_corpus::count;
+use jerga_corpus::read::{Encoding, Lists};
+use jerga_distant::wikidata::{self, Class, Harvest, Language, List, Request, Service};
+
+use crate::{Status, output, terminal};
+
+/// Build name lists from Wikidata
+///
+/// It writes a list for each class, such as person.txt. After a failure or Ctrl-C, the same command
+/// goes on from where it was.
+#[derive(Args)]
+pub(crate) struct Gazetteer {
+    /// The folder for the lists
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The language of the names, as a code such as fr
+    #[arg(long, value_name = "CODE")]
+    language: Language,
+    /// A built-in type such as person, or your own, as in river=Q4022 or chef=P106:Q3499072
+    /// [default: the eleven built-in types]
+    #[arg(long = "class", value_name = "NAME[=CLASSES]")]
+    classes: Vec<Class>,
+    /// Leave out items that have pages on fewer Wikimedia sites than this; 10 keeps the well known
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    min_sitelinks: usize,
+    /// Read a JSON dump, plain or gzipped, instead of asking the query service; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["contact", "endpoint", "limit", "retries"])]
+    dump: Option<PathBuf>,
+    /// Your email address or web page, which the service requires and is sent with each query
+    #[arg(long, value_name = "ADDRESS", required_unless_present = "dump")]
+    contact: Option<String>,
+    /// The query service
+    #[arg(long, value_name = "URL", default_value = Service::WIKIDATA)]
+    endpoint: String,
+    /// The most items to ask the service for, for each Wikidata class
+    #[arg(long, value_name = "N", default_value = "50000")]
+    limit: NonZeroUsize,
+    /// How often to send a query again when the service is busy
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    retries: u32,
+}
+
+impl Gazetteer {
+    pub(crate) fn run(self) -> Result<Status> {
+        let classes = if self.classes.is_empty() { Class::built_in().collect() } else { self.classes.clone() };
+        for (number, class) in classes.iter().enumerate() {
+            let name = &class.name;
+            let is_new = classes[..number].iter().all(|other| other.name.to_lowercase() != name.to_lowercase());
+            ensure!(is_new, "--class {name} is given twice\nhint: join its classes with commas");
+        }
+        let request = Request { classes, language: self.language.clone(), min_sitelinks: self.min_sitelinks };
+        let service =
+            self.contact.as_ref().map(|contact| Service::new(&self.endpoint, contact, self.retries)).transpose()?;
+        std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
+        let journal = self.output.join(".journal");
+        let Harvest { lists, failure } = match (&service, &self.dump) {
+            (Some(service), _) => {
+                wikidata::from_service(&request, service, self.limit.get(), &journal, &terminal::note)?
+            }
+            (None, dump) => {
+                let spinner = ProgressBar::new_spinner();
+                let show = |lines| spinner.set_message(count(lines, "line"));
+                wikidata::from_dump(&request, dump.as_ref().context("give --dump or --contact")?, &journal, &show)?
+            }
+        };
+        request.classes.iter().zip(lists).try_for_each(|(class, list)| self.save(class, list))?;
+        if let Some(failure) = failure {
+            terminal::error(failure);
+            terminal::note("what was gathered is kept; to go on, run the same command");
+            return Ok(Status::Failed);
+        }
+        std::fs::remove_file(&journal).with_context(|| journal.display().to_string())?;
+        Ok(Status::Done)
+    }
+
+    /// An unfinished list adds to the file that is there, which may be a whole one.
+    fn save(&self, class: &Class, List { mut names, is_partial }: List) -> Result<()> {
+        let path = self.output.join(format!("{}.txt", class.name));
+        if names.is_empty() {
+            terminal::warn(format_args!(
+                "{}: no names were found in {}, so no list was written",
+                class.name, self.language
+            ));
+            return Ok(());
+        }
+        if is_partial && path.exists() {
+            names.extend(Lists::read(&path, Encoding::default())?.0.into_iter().map(|name| name.text));
+        }
+        output::to(Some(&path), |out| Ok(names.iter().try_for_each(|name| writeln!(out, "{name}"))?))?;
+        terminal::note(format_args!(
+            "{}: {}{}",
+            path.display(),
+            count(names.len(), "name"),
+            if is_partial { " so far" } else { "" }
+        ));
+        Ok(())
+    }
+}

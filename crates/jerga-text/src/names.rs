@@ -1,0 +1,164 @@
+//! Finds listed names among a post's tokens.
+//!
+//! A name and a run of tokens match when they have the same key. A key leaves out what writers and
+//! tokenizers disagree on: case, accents, the shape of an apostrophe, and spaces around punctuation.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::chars::{is_apostrophe, is_invisible, is_mark, is_word};
+use crate::tokenize;
+
+/// One token's part of a key.
+pub fn fold(word: &str) -> Cow<'_, str> {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return word.into();
+    }
+    if word == "&amp;" {
+        return "&".into();
+    }
+    // In Indic scripts and others, marks are vowels that no writer leaves out.
+    let is_accent = |c| is_mark(c) && c < '\u{0700}';
+    let kept = word.nfd().filter(|&c| !is_accent(c) && !is_invisible(c) && c != '\u{0640}');
+    let folded: String = kept
+        .flat_map(char::to_lowercase)
+        .map(|c| match c {
+            'ς' => 'σ',
+            _ if is_apostrophe(c) => '\'',
+            _ => c,
+        })
+        .collect();
+    if folded.is_empty() { word.into() } else { folded.into() }
+}
+
+fn extend(key: &mut String, folded: &str) {
+    if key.ends_with(is_word) && folded.starts_with(is_word) && folded != "n't" {
+        key.push(' ');
+    }
+    key.push_str(folded);
+}
+
+/// The tokens of `name`.
+pub fn words(name: &str) -> impl Iterator<Item = &str> {
+    tokenize(name).into_iter().map(|token| &name[token])
+}
+
+/// The key of `name`.
+pub fn key(name: &str) -> String {
+    let mut key = String::new();
+    words(name).for_each(|word| extend(&mut key, &fold(word)));
+    key
+}
+
+/// Distinct keys in byte order, wherever they are stored.
+pub trait Keys {
+    /// The number of keys.
+    fn size(&self) -> usize;
+
+    /// The key with this `number`.
+    fn get(&self, number: usize) -> &[u8];
+
+    /// The number of the first key that is not before `key`.
+    fn seek(&self, key: &str) -> usize {
+        let (mut low, mut high) = (0, self.size());
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if self.get(middle) < key.as_bytes() { (middle + 1, high) } else { (low, middle) };
+        }
+        low
+    }
+
+    /// The number of exactly `key`.
+    fn find(&self, key: &str) -> Option<usize> {
+        Some(self.seek(key)).filter(|&number| number < self.size() && self.get(number) == key.as_bytes())
+    }
+
+    /// Every run of `words` that has one of the keys, by its start and then its end.
+    fn mentions(&self, words: &[&str]) -> Vec<Mention> {
+        let folded: Vec<_> = words.iter().map(|word| fold(word)).collect();
+        let (mut mentions, mut key) = (Vec::new(), String::new());
+        for start in 0..words.len() {
+            key.clear();
+            for (end, word) in (start + 1..).zip(&folded[start..]) {
+                extend(&mut key, word);
+                let name = self.seek(&key);
+                if name == self.size() || !self.get(name).starts_with(key.as_bytes()) {
+                    break;
+                }
+                mentions.extend((self.get(name).len() == key.len()).then_some(Mention { tokens: start..end, name }));
+            }
+        }
+        mentions
+    }
+}
+
+impl<T> Keys for [(String, T)] {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn get(&self, number: usize) -> &[u8] {
+        self[number].0.as_bytes()
+    }
+}
+
+/// A run of tokens that spells a name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// The tokens.
+    pub tokens: Range<usize>,
+    /// The number of the name's key.
+    pub name: usize,
+}
+
+/// Of `mentions`, in the order of [`Keys::mentions`], the leftmost longest ones that do not overlap.
+pub fn longest(mentions: impl IntoIterator<Item = Mention>) -> Vec<Mention> {
+    let mut kept: Vec<Mention> = Vec::new();
+    for mention in mentions {
+        match kept.last_mut() {
+            Some(last) if last.tokens.start == mention.tokens.start => *last = mention,
+            Some(last) if last.tokens.end > mention.tokens.start => {}
+            _ => kept.push(mention),
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(names: &[&str], post: &str) -> Vec<String> {
+        let mut keys: Vec<_> = names.iter().map(|name| (key(name), ())).collect();
+        keys.sort();
+        let words: Vec<&str> = post.split(' ').collect();
+        longest(keys.mentions(&words)).into_iter().map(|mention| words[mention.tokens].join(" ")).collect()
+    }
+
+    #[test]
+    fn names_match_however_they_are_typed_and_tokenised() {
+        for (name, post) in [
+            ("Perú", "PERU"),
+            ("peru", "Peru\u{301}"),
+            ("McDonald’s", "mcdonald 's"),
+            ("St. Louis", "St . Louis"),
+            ("Johnson & Johnson", "Johnson &amp; Johnson"),
+            ("Don't Look Up", "Don't look up"),
+            ("Don't Look Up", "Do n't look up"),
+            ("New\u{a0} York", "new york"),
+            ("مصر", "مِصـر"),
+            ("Ίμπιζας", "ΙΜΠΙΖΑΣ"),
+        ] {
+            assert_eq!(found(&[name], &format!("a {post} b")), [post]);
+        }
+    }
+
+    #[test]
+    fn a_name_is_whole_tokens_and_the_longest_wins() {
+        let names = ["New York", "New York Times", "York", "Times Square", "Tony", "C++", "कमल"];
+        assert_eq!(found(&names, "New York Times Square in York"), ["New York Times", "York"]);
+        assert_eq!(found(&names, "to ny Yorkshire New C #York कमाल"), [""; 0]);
+    }
+}

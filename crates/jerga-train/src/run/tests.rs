@@ -1,0 +1,181 @@
+//! Holds the two forward passes together, and checks what a run shares, inherits and resumes.
+
+use jerga::internal::{Cnn, Gazetteer, Part, VectorTableBuilder};
+use jerga_corpus::Place;
+use jerga_corpus::read::{Lists, Name, Options, Reader};
+use jerga_kernels::crf::FORBIDDEN;
+use rand::RngExt;
+
+use super::*;
+
+const POSTS: &str =
+    "vamos O\na O\nNueva B-LOC\nYork I-LOC\n@ana O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
+
+const OTHERS: &str = "voy O\na O\nRoma B-CITY\n\nen O\nRoma B-CITY\nñoño O\n";
+
+fn read(posts: &'static str) -> Vec<Document> {
+    Reader::new(posts.as_bytes(), "posts.conll", &Options::default()).unwrap().read_all().unwrap().0
+}
+
+fn recipe(name: &str, settings: &[&str]) -> Recipe {
+    let mut recipe = Recipe::load(name).unwrap();
+    ["model.hidden=[6,9]"].iter().chain(settings).for_each(|setting| recipe.set(&setting.parse().unwrap()).unwrap());
+    recipe
+}
+
+/// With vectors, there is a name list too.
+fn data(with_vectors: bool) -> Data {
+    let name = |text: &str| Name {
+        text: text.into(),
+        label: "city".parse().unwrap(),
+        is_explicit: true,
+        place: Place::default(),
+    };
+    let gazetteer = with_vectors.then(|| Gazetteer::new(&Lists(vec![name("Nueva York"), name("Lima")])));
+    let table = |(name, words): (&str, [&str; 3])| {
+        let mut table = VectorTableBuilder::default();
+        (1..)
+            .zip(words)
+            .for_each(|(number, word)| table.add(word, &[1.0, 2.0, 3.0].map(|at: f32| (at * number as f32).sin())));
+        table.finish(name.to_owned(), 3)
+    };
+    let tables = [("en", ["york", "lol", "a"]), ("es", ["a", "Messi", "vamos"])].map(table);
+    let tables = if with_vectors { tables.into() } else { Vec::new() };
+    Data { dev: read(POSTS), train: read(POSTS), tables, gazetteer, ..Data::default() }
+}
+
+/// Moves every weight off its start, and leans away from `O`, so that there are entities.
+fn shake(run: &mut Run<'_>) -> Model {
+    let (slots, mut noise) = (&mut run.setup.optimizer.slots, random(3, "noise", 0));
+    slots
+        .values_mut()
+        .flat_map(|slot| slot.weights.data_mut())
+        .for_each(|weight| *weight += noise.random_range(-0.5..0.5));
+    slots.get_mut(&(0, Part::Transitions)).unwrap().weights.data_mut()[0] -= 2.0;
+    run.model(&run.members(), &Provenance::default())
+}
+
+/// An entity's score is the probability of the paths that have it, which training's loss gives too.
+#[test]
+fn training_and_tagging_give_each_entity_the_same_probability() {
+    let variants: [&[&str]; 5] = [
+        &[],
+        &["model.crf=unigram", "model.hidden=[5]"],
+        &["model.capitals_size=0", "model.hidden=[4,7,3,5]", "model.words.norm=0"],
+        &["model.char_lstm.hidden=0", "model.capitals_size=0"],
+        &["model.char_cnn.filters=3", "model.char_cnn.max_length=2", "model.tags=bioes", "model.combiner=attention"],
+    ];
+    for (name, _) in Recipe::built_in() {
+        for (settings, with_vectors) in variants.iter().flat_map(|settings| [(settings, true), (settings, false)]) {
+            assert!(
+                compare(&recipe(name, settings), &data(with_vectors)) > 0,
+                "{name} {settings:?} found no entity to compare"
+            );
+        }
+    }
+}
+
+fn compare(recipe: &Recipe, data: &Data) -> usize {
+    let mut run = Run::new(recipe, data, 3);
+    // Through a file, so that saving and loading are held to the same standard.
+    let folder = tempfile::tempdir().unwrap();
+    shake(&mut run).save(&folder.path().join("m")).unwrap();
+    let found = Tagger::load(folder.path().join("m")).unwrap().tag_documents(&data.train);
+    let (corpus, tags) = (&run.setup.corpora[0], &run.setup.nets[0].tags);
+    let network = Network::new(&corpus.featurizer, tags, &run.members()[0]);
+    let batch = corpus.examples.batch(&[0, 1, 2], &corpus.featurizer);
+    for (post, span) in found.iter().enumerate().flat_map(|(post, spans)| spans.iter().map(move |span| (post, span))) {
+        let tokens = span.tokens(&data.train[post].tokenize());
+        let path = tags.encode(span.label(), tokens.len()).unwrap();
+        let mut allowed = [0, 1, 2].map(|post| corpus.examples.allowed(post, tags));
+        for (at, allowed) in allowed[post].iter_mut().enumerate() {
+            let (token, tag) = (at / tags.count(), at % tags.count());
+            let fits = if tokens.contains(&token) {
+                tag == path[token - tokens.start]
+            } else {
+                token != tokens.end || Some(tag) != tags.extension(&path)
+            };
+            *allowed = if fits { 0.0 } else { FORBIDDEN };
+        }
+        let losses =
+            network.losses(&batch, &allowed, &mut Dropout { rate: 0.0, words: true, random: random(0, "", 0) });
+        let expected = (-losses.narrow(0, post, 1).into_scalar::<f32>()).exp();
+        assert!((span.score().unwrap() - expected).abs() < 1e-4, "{span:?} should have {expected} under\n{recipe}");
+    }
+    found.concat().len()
+}
+
+#[test]
+fn a_word_is_padded_on_both_sides_or_cut_and_unknown_words_share_a_vector() {
+    let (recipe, data) = (recipe("blstm-cnn", &["model.char_cnn.max_length=5"]), data(true));
+    let features = Run::new(&recipe, &data, 1).setup.corpora[0].featurizer.extract(&["Ab", "a-1", "ABCDEfg"]);
+    assert_eq!(features.padded[1], [5, 0, 1, 5, 5, 5, 1, 2, 3, 5, 0, 0, 0, 0, 0]);
+    assert!(features.fixed[..6] == features.fixed[6..12] && features.fixed.iter().any(|value| value.abs() > 0.5));
+}
+
+#[test]
+fn a_step_on_a_source_moves_only_the_weights_that_the_recipe_shares() {
+    let data = Data { sources: vec![read(OTHERS)], source_tables: data(true).tables.split_off(1), ..data(true) };
+    for share in ["characters", "encoder"] {
+        let recipe = recipe("blstm-cnn", &[&format!("training.source.share={share}")]);
+        let mut run = Run::new(&recipe, &data, 1);
+        let before = run.members().remove(0);
+        run.epoch(&[Step { corpus: 1, posts: vec![0, 1] }], &AtomicBool::new(false), &mut |_| ()).unwrap();
+        for (part, after) in &run.members()[0] {
+            let is_cnn = Cnn::BOTH
+                .iter()
+                .any(|&cnn| [Part::CnnEmbedding(cnn), Part::CnnFilters(cnn), Part::CnnBias(cnn)].contains(part));
+            let is_shared = is_cnn || share == "encoder" && ![Part::Scores, Part::Transitions].contains(part);
+            assert_eq!(after.data() != before[part].data(), is_shared, "{part} under {share}");
+        }
+        assert_eq!(run.model(&run.members(), &Provenance::default()).labels(), data.labels());
+    }
+}
+
+#[test]
+fn a_continued_run_starts_as_the_old_model_but_for_its_new_tags() {
+    for (name, _) in Recipe::built_in() {
+        let (recipe, old_data) = (recipe(name, &["training.min_count=1"]), data(false));
+        let old = shake(&mut Run::new(&recipe, &old_data, 1));
+        let mut data = Data { train: read(OTHERS), ..Data::default() };
+        assert_eq!(data.continue_from(old.members[0].clone(), &Place::default()).unwrap().len(), 2);
+        assert!(data.train.iter().all(|post| post.spans().iter().any(|span| &**span.label() == "CITY")));
+        let mut run = Run::new(&recipe, &data, 2);
+        let count = run.setup.nets[0].tags.count();
+        let transitions = run.setup.optimizer.slots.get_mut(&(0, Part::Transitions)).unwrap().weights.data_mut();
+        transitions.chunks_mut(count).for_each(|row| row[old.members[0].tags.count()..].fill(-1e3));
+        let [before, after] = [old, run.model(&run.members(), &Provenance::default())]
+            .map(|model| Tagger::from_model(model).tag("voy a Roma ñoño con Messi en Nueva York"));
+        assert!(!before.is_empty() && before.len() == after.len(), "{name}");
+        for (before, after) in before.iter().zip(&after) {
+            assert!(before.label() == after.label() && (before.score() - after.score()).abs() < 1e-4, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_resumed_run_ends_as_an_unbroken_one() {
+    let data = Data { sources: vec![read(OTHERS)], partial: read(POSTS), ..data(true) };
+    let settings =
+        ["training.batch_size=1", "training.epochs=4", "training.per_type=true", "training.partial.way=pretrain"];
+    let recipe = recipe("embedding-attention", &settings);
+    let folder = tempfile::tempdir().unwrap();
+    let (checkpoint, saved) = (folder.path().join("checkpoint"), folder.path().join("model"));
+    let bytes = |run: Run<'_>, stop_at| {
+        let stop = AtomicBool::new(false);
+        let watch = |event| {
+            stop.store(matches!(event, Event::Step { epoch, done, .. } if (epoch, done) == stop_at), Ordering::Relaxed)
+        };
+        let model = run.train(NonZeroUsize::MIN, &checkpoint, &stop, watch).unwrap().model?;
+        model.save(&saved).unwrap();
+        std::fs::read(&saved).ok()
+    };
+    let unbroken = bytes(Run::new(&recipe, &data, 1), (0, 0));
+    for stop_at in [(1, 1), (3, 2)] {
+        assert!(bytes(Run::new(&recipe, &data, 1), stop_at) != unbroken);
+        assert!(Run::new(&recipe, &data, 2).resume(&checkpoint).is_err());
+        let mut run = Run::new(&recipe, &data, 1);
+        assert_eq!(run.resume(&checkpoint).unwrap(), stop_at.0 - 1);
+        assert!(bytes(run, (0, 0)) == unbroken);
+    }
+}

@@ -3,13 +3,14 @@
 Models are kept in --models, and a run that is there already is not repeated.
 """
 
+import argparse
 import json
 import random
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from harness import arguments, jerga, records, report, spread, table
+from harness import arguments, jerga, records, report, table
+from runs import Runs, figure, options
 
 PLACEHOLDERS = ["url", "user", "hash_tag", "punct", "num", "time", "date", "emoji"]
 SYSTEMS = {
@@ -23,59 +24,43 @@ ARABIC = ["model.hidden=[64,64,128,128]", "model.crf=unigram", "model.text.strip
 SHORT = ["--epochs=15", "--set=training.learning_rate=0.004", "--set=training.batch_size=32"]
 
 
-class Experiments:
-    def __init__(self, data: Path, vectors: Path, models: Path, seeds: int, jobs: int) -> None:
-        self.data, self.vectors, self.models, self.jobs = data, vectors, models, jobs
-        self.seeds = range(1, seeds + 1)
+class Experiments(Runs):
+    def __init__(self, given: argparse.Namespace) -> None:
+        super().__init__(given)
+        self.vectors: Path = given.vectors
+        self.seeds: int = given.seeds
 
-    def split(self, corpus: str, name: str) -> Path:
-        return self.data / "labelled" / corpus / f"{name}.conll"
+    def inputs(self, corpus: str) -> list[object]:
+        return [self.split(corpus, "train"), "--dev", self.split(corpus, "dev")]
 
-    def inputs(self, corpus: str, languages: list[str]) -> list[object]:
-        vectors = [f"--vectors={self.vectors / language}.bin" for language in languages]
-        return [self.split(corpus, "train"), "--dev", self.split(corpus, "dev"), *vectors]
-
-    def train(self, name: str, corpus: str, languages: list[str], flags: list[str]) -> list[Path]:
-        """A model for each seed."""
-
-        def one(seed: int) -> Path:
-            model = self.models / f"{corpus}-{name}-{seed}.jerga"
-            if not model.exists() or model.with_suffix(".jerga.resume").exists():
-                inputs = self.inputs(corpus, languages)
-                jerga("train", *inputs, *flags, "--seed", seed, "--threads=1", "--resume", "-o", model)
-            return model
-
-        with ThreadPoolExecutor(self.jobs) as pool:
-            return list(pool.map(one, self.seeds))
+    def system(self, name: str = "embedding-attention") -> list[Path]:
+        vectors = [f"--vectors={self.vectors / language}.bin" for language in ["en", "es"]]
+        return self.train(f"calcs-engspa-{name}", self.seeds, *self.inputs("calcs-engspa"), *vectors, *SYSTEMS[name])
 
     def calcs(self) -> None:
-        scores = {}
-        for name, flags in SYSTEMS.items():
-            models = self.train(name, "calcs-engspa", ["en", "es"], flags)
-            splits = [self.split("calcs-engspa", split) for split in ["dev", "test", "official-dev"]]
-            scores[name] = [[report("eval", split, "--model", model) for model in models] for split in splits]
-        table(["system", "dev", "test", "official-dev"], ([name, *map(f1, of)] for name, of in scores.items()))
+        splits = [self.split("calcs-engspa", split) for split in ["dev", "test", "official-dev"]]
+        scores = {name: [self.scores(split, self.system(name)) for split in splits] for name in SYSTEMS}
+        table(["system", "dev", "test", "official-dev"], ([name, *map(figure, of)] for name, of in scores.items()))
         types = scores["embedding-attention"][1][0]["types"]
         table(
             ["type", "test entities", *scores],
             (
-                [label, counts["support"], *(f1([run["types"][label] for run in of[1]]) for of in scores.values())]
+                [label, counts["support"], *(figure([run["types"][label] for run in of[1]]) for of in scores.values())]
                 for label, counts in types.items()
             ),
         )
-        model = self.models / "calcs-engspa-embedding-attention-1.jerga"
-        print(jerga("explain", self.split("calcs-engspa", "dev"), "--model", model, "--summary").out)
+        print(jerga("explain", splits[0], "--model", self.system()[0], "--summary").out)
 
     def arabic(self) -> None:
-        models = self.train("paper", "arabic", [], [f"--set={setting}" for setting in ARABIC])
-        splits = [self.split("arabic", split) for split in ["dev", "test"]]
-        table(
-            ["dev", "test"], [[f1([report("eval", split, "--model", model) for model in models]) for split in splits]]
-        )
+        flags, rows = [*self.inputs("arabic"), *(f"--set={setting}" for setting in ARABIC)], []
+        for name, vectors in [("learnt", []), ("word2vec", [f"--vectors={self.word2vec('ar')}"])]:
+            models = self.train(f"arabic-{name}", self.seeds, *flags, *vectors)
+            rows.append([name, *(figure(self.scores(self.split("arabic", split), models)) for split in ["dev", "test"])])
+        table(["word vectors", "dev", "test"], rows)
 
     def sweep(self) -> list[Any]:
-        inputs = self.inputs("narabizi", [])
-        runs: list[Any] = report("sweep", *inputs, *SHORT, "--threads=1", "-o", self.models / "sweep")["runs"]
+        inputs = self.inputs("narabizi")
+        runs: list[Any] = report("sweep", *inputs, *SHORT, "--threads=1", "-o", self.folder / "sweep")["runs"]
         return runs
 
     def narabizi(self) -> None:
@@ -83,11 +68,11 @@ class Experiments:
         table(["CRF", "layers", "dev"], ([*run["settings"].values(), f"{100 * run['dev_f1']:.1f}"] for run in runs))
         models = {"best on dev": runs[0]["model"]}
         for merge in ["random", "vote"]:
-            models[f"top three, {merge}"] = model = self.models / f"narabizi-{merge}.jerga"
-            jerga("ensemble", self.models / "sweep", "--merge", merge, "-o", model)
+            models[f"top three, {merge}"] = model = self.folder / f"narabizi-{merge}.jerga"
+            jerga("ensemble", self.folder / "sweep", "--merge", merge, "-o", model)
         splits = [self.split("narabizi", split) for split in ["dev", "test"]]
         rows = (
-            [name, *(f1([report("eval", split, "-m", model)]) for split in splits)] for name, model in models.items()
+            [name, *(figure([report("eval", split, "-m", model)]) for split in splits)] for name, model in models.items()
         )
         table(["model", "dev", "test"], rows)
 
@@ -95,10 +80,10 @@ class Experiments:
         """Gold tokens against raw text, and against the tokenizer's rules with no splitting of glued names."""
         rows = []
         for name, models in [
-            ("calcs-offsets.tsv", self.train("embedding-attention", "calcs-engspa", ["en", "es"], [])),
+            ("calcs-offsets.tsv", self.system()),
             ("narabizi.iob2", [run["model"] for run in self.sweep()[:3]]),
         ]:
-            gold, plain = self.data / "raw" / name, self.models / "tokens.jsonl"
+            gold, plain = self.data / "raw" / name, self.folder / "tokens.jsonl"
             posts = records(jerga("convert", gold, "--to=jsonl").out)
             plain.write_text("".join(json.dumps({"text": post["text"]}) + "\n" for post in posts))
             for post, ruled in zip(posts, records(jerga("convert", plain, "--to=huggingface").out), strict=True):
@@ -106,19 +91,19 @@ class Experiments:
             plain.write_text("".join(json.dumps(post) + "\n" for post in posts))
             ways: list[list[object]] = [[gold], [plain], [gold, "--raw"]]
             scores = [[report("eval", *way, "--model", model) for model in models] for way in ways]
-            rows.append([name, scores[0][0]["support"], *map(f1, scores)])
+            rows.append([name, scores[0][0]["support"], *map(figure, scores)])
         table(["posts", "entities", "gold tokens", "raw text, rules alone", "raw text"], rows)
 
     def doubts(self) -> None:
         """Gives one dev entity in twenty another type, and counts those among the labels that `check` doubts most."""
-        model = self.train("embedding-attention", "calcs-engspa", ["en", "es"], [])[0]
+        model = self.system()[0]
         posts = records(jerga("convert", self.split("calcs-engspa", "dev"), "--to=jsonl").out)
         entities = [(line, entity) for line, post in enumerate(posts, 1) for entity in post["entities"]]
         labels, draw = sorted({entity["label"] for _, entity in entities}), random.Random(1)
         spoilt = draw.sample(entities, len(entities) // 20)
         for _, entity in spoilt:
             entity["label"] = draw.choice([label for label in labels if label != entity["label"]])
-        path = self.models / "spoilt.jsonl"
+        path = self.folder / "spoilt.jsonl"
         path.write_text("".join(json.dumps(post) + "\n" for post in posts))
         planted = {(line, entity["text"]) for line, entity in spoilt}
         ranked = report("check", path, "--model", model, "--top=100000", "--fail-on=never")["doubts"]
@@ -131,20 +116,11 @@ class Experiments:
         )
 
 
-def f1(reports: list[Any]) -> str:
-    return spread([100 * scores["f1"] for scores in reports])
-
-
 def main() -> None:
-    names = ["calcs", "arabic", "narabizi", "tokens", "doubts"]
     parser = arguments(__doc__)
-    parser.add_argument("--models", type=Path, required=True)
-    parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--jobs", type=int, default=2, help="runs at once, each on one thread")
-    given = parser.parse_args()
-    given.models.mkdir(parents=True, exist_ok=True)
-    experiments = Experiments(given.data, given.vectors, given.models, given.seeds, given.jobs)
+    parser.add_argument("--seeds", type=int, default=1)
+    given = options(parser, ["calcs", "arabic", "narabizi", "tokens", "doubts"])
+    experiments = Experiments(given)
     for name in given.only:
         print(f"## {name}\n")
         getattr(experiments, name)()

@@ -1,9 +1,13 @@
 //! Runs the real binary, as a user would.
 
+mod autolabel;
 mod data;
+mod few_labels;
+mod gazetteer;
 mod models;
 mod tag;
 mod train;
+mod vectors;
 
 use std::path::Path;
 use std::process::Command;
@@ -34,7 +38,9 @@ impl Desk {
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), content).unwrap();
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
     }
 
     fn read(&self, name: &str) -> Option<Vec<u8>> {
@@ -44,7 +50,7 @@ impl Desk {
     /// `arguments` are split at spaces.
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_jerga"));
-        command.current_dir(&self.0).args(arguments.split(' '));
+        command.current_dir(&self.0).args(arguments.split(' ')).env("NO_PROXY", "127.0.0.1");
         command
     }
 
@@ -71,6 +77,14 @@ impl Desk {
 impl Ran {
     fn json(&self) -> Value {
         serde_json::from_str(&self.out).expect(&self.err)
+    }
+
+    /// Each record's entities, as in `Ana/PER Lima/LOC`.
+    fn entities(&self) -> Vec<String> {
+        let name = |entity: &Value| ["text", "label"].map(|key| entity[key].as_str().unwrap()).join("/");
+        let names =
+            |record: &Value| record["entities"].as_array().unwrap().iter().map(name).collect::<Vec<_>>().join(" ");
+        self.records().iter().map(names).collect()
     }
 
     fn records(&self) -> Vec<Value> {

@@ -65,7 +65,7 @@ fn a_models_recipe_is_printed_and_reads_back() {
         ["embedding-attention --set model.combiner=concat --set name=concat-baseline", "concat-baseline"]
             .map(|recipe| desk.ok(&format!("recipe {recipe}")).out);
     assert_eq!(attention, baseline);
-    assert_eq!(desk.ok("recipe").out, "embedding-attention\nconcat-baseline\n");
+    assert_eq!(desk.ok("recipe").out, "embedding-attention\nconcat-baseline\nblstm-cnn\n");
 }
 
 #[test]

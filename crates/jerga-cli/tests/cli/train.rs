@@ -12,10 +12,8 @@ fn the_readmes_model_finds_the_names_in_its_post() {
         log.contains("held out 12 posts") && log.contains("epoch 25") && log.contains("dev F1") && log.contains("left"),
         "{log}"
     );
-    let record = desk.pipe("tag --model demo.jerga", "pero esta twitteando desde Miami con Shakira 😂").json();
-    let names: Vec<_> =
-        record["entities"].as_array().unwrap().iter().map(|entity| json!([entity["text"], entity["label"]])).collect();
-    assert_eq!(names, [json!(["Miami", "LOC"]), json!(["Shakira", "PER"])]);
+    let ran = desk.pipe("tag --model demo.jerga", "pero esta twitteando desde Miami con Shakira 😂");
+    assert_eq!(ran.entities(), ["Miami/LOC Shakira/PER"]);
     assert!(desk.read("demo.jerga.resume").is_none());
 }
 

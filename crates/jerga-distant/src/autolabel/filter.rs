@@ -1,8 +1,10 @@
 //! Tells the listed names that can be trusted from those that are mostly something else, by how
 //! the lists and the posts write them and how often they occur.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use jerga_corpus::Label;
 use jerga_corpus::read::Name;
 use jerga_text::{WordCase, names};
 use serde::Serialize;
@@ -15,6 +17,11 @@ const LOWER_SHARE: f64 = 0.3;
 const FREQUENT_SHARE: f64 = 0.005;
 const FREQUENT_COUNT: usize = 20;
 const SHORTEST: usize = 3;
+/// One word is a part of other names if it is next to them in more than this share of its mentions.
+const FRAGMENT_SHARE: f64 = 0.5;
+/// A list is one of titles if, of at least this many one-word names, more than this share are common words.
+const TITLES_COUNT: usize = 20;
+const TITLES_SHARE: f64 = 0.75;
 
 /// Why a name is not labelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -28,10 +35,14 @@ pub enum Reason {
     ListedInLowerCase,
     /// The posts often write it in lower case.
     UsedInLowerCase,
+    /// It is one word that is mostly part of longer names, as `Park` is.
+    MostlyFragment,
     /// It is one word, and no post writes it with a capital where that would mark a name.
     NoEvidence,
     /// It is one word that has no capitals to judge by, and is in too many posts.
     Frequent,
+    /// It is one word on a list of titles, where `Sunday` is no likelier to be the film than `Today`.
+    Title,
 }
 
 impl Reason {
@@ -42,8 +53,10 @@ impl Reason {
             Self::StopWords => "only stop words",
             Self::ListedInLowerCase => "lower case in the list",
             Self::UsedInLowerCase => "often lower case in the posts",
+            Self::MostlyFragment => "one word, mostly part of longer names",
             Self::NoEvidence => "one word, never written as a name",
             Self::Frequent => "one caseless word in too many posts",
+            Self::Title => "one word, on a list of mostly common words",
         }
     }
 }
@@ -69,7 +82,8 @@ impl<'a> Capitals<'a> {
     /// Whether the word at `token` has a capital that a sentence would not give it anyway.
     fn is_marked(&self, token: usize) -> bool {
         let before = token.checked_sub(1).map_or("", |before| self.words[before]);
-        let follows_word = before == "," || before.starts_with(char::is_alphabetic) && !before.contains('/');
+        let follows_word = [",", "@", "(", "&", "&amp;"].contains(&before)
+            || before.starts_with(char::is_alphanumeric) && !before.contains('/');
         follows_word && self.words.get(token).is_some_and(|word| is_capitalised(word))
     }
 
@@ -87,11 +101,13 @@ pub(super) struct Usage {
     pub(super) mentions: usize,
     as_name: usize,
     as_words: usize,
+    as_fragment: usize,
 }
 
 impl Usage {
     pub(super) fn add(&mut self, post: &Capitals<'_>, tokens: &Range<usize>) {
         self.mentions += 1;
+        self.as_fragment += usize::from(post.is_fragment(tokens));
         if post.are_telling && post.is_marked(tokens.end - 1) {
             self.as_name += usize::from(is_capitalised(post.words[tokens.start]) && !post.is_fragment(tokens));
         } else if post.are_telling && !is_capitalised(post.words[tokens.end - 1]) {
@@ -102,13 +118,13 @@ impl Usage {
 
     /// Why a `name` that is used so in this many `posts` is not to be trusted, if it is not.
     pub(super) fn fault(&self, name: &Name, posts: usize, languages: &Languages) -> Option<Reason> {
-        let words: Vec<&str> = names::words(&name.text).filter(|word| word.contains(char::is_alphanumeric)).collect();
-        let (case, is_one_word) = (WordCase::of(&name.text), words.len() == 1);
+        let (case, is_one_word) = (WordCase::of(&name.text), is_one_word(name));
         let rules = [
             (Reason::Short, name.text.chars().filter(|c| c.is_alphabetic()).count() < SHORTEST),
-            (Reason::StopWords, words.iter().all(|word| languages.is_stop_word(word))),
+            (Reason::StopWords, words(name).all(|word| languages.is_stop_word(word))),
             (Reason::ListedInLowerCase, case == WordCase::Lower && self.as_name == 0),
             (Reason::UsedInLowerCase, self.as_words as f64 > LOWER_SHARE * (self.as_words + self.as_name) as f64),
+            (Reason::MostlyFragment, is_one_word && self.as_fragment as f64 > FRAGMENT_SHARE * self.mentions as f64),
             (Reason::NoEvidence, is_one_word && case != WordCase::Other && self.as_name == 0),
             (
                 Reason::Frequent,
@@ -118,5 +134,28 @@ impl Usage {
             ),
         ];
         rules.into_iter().find(|rule| rule.1).map(|rule| rule.0)
+    }
+}
+
+fn words(name: &Name) -> impl Iterator<Item = &str> {
+    names::words(&name.text).filter(|word| word.contains(char::is_alphanumeric))
+}
+
+fn is_one_word(name: &Name) -> bool {
+    words(name).count() == 1
+}
+
+/// Finds fault with every one-word name of the lists whose one-word names are mostly common words.
+pub(super) fn doubt_titles(judged: &mut [Vec<(&Name, Option<Reason>)>]) {
+    let mut counts = BTreeMap::<&Label, (usize, usize)>::new();
+    for &(name, fault) in judged.iter().flatten().filter(|line| is_one_word(line.0)) {
+        let (common, all) = counts.entry(&name.label).or_default();
+        *common += usize::from(fault == Some(Reason::UsedInLowerCase));
+        *all += usize::from(matches!(fault, None | Some(Reason::UsedInLowerCase)));
+    }
+    counts.retain(|_, &mut (common, all)| all >= TITLES_COUNT && common as f64 > TITLES_SHARE * all as f64);
+    let titles: BTreeSet<&Label> = counts.into_keys().collect();
+    for (_, fault) in judged.iter_mut().flatten().filter(|line| titles.contains(&line.0.label) && is_one_word(line.0)) {
+        fault.get_or_insert(Reason::Title);
     }
 }

@@ -78,18 +78,17 @@ impl Labeller<'_> {
             let capitals = Capitals::new(&words);
             mentions.iter().for_each(|mention| usages[mention.name].add(&capitals, &mention.tokens));
         }
-        let mut filtered = Vec::new();
-        for ((_, lines), usage) in names.iter_mut().zip(usages).filter(|(_, usage)| usage.mentions > 0) {
-            let fault = |line: &Name| usage.fault(line, posts.len(), self.languages);
-            let (first, reason) = (lines[0], fault(lines[0]));
-            lines.retain(|line| fault(line).is_none());
-            if let Some(reason) = reason.filter(|_| lines.is_empty()) {
-                filtered.push(Filtered {
-                    name: first.text.clone(),
-                    list: first.label.clone(),
-                    mentions: usage.mentions,
-                    reason,
-                });
+        let mentioned = || (0..usages.len()).filter(|&name| usages[name].mentions > 0);
+        let judge = |name: usize| {
+            names[name].1.iter().map(|&line| (line, usages[name].fault(line, posts.len(), self.languages))).collect()
+        };
+        let (mut judged, mut filtered): (Vec<Vec<_>>, _) = (mentioned().map(judge).collect(), Vec::new());
+        filter::doubt_titles(&mut judged);
+        for (name, lines) in mentioned().zip(judged) {
+            names[name].1 = lines.iter().filter(|line| line.1.is_none()).map(|line| line.0).collect();
+            if let ((first, Some(reason)), true) = (lines[0], names[name].1.is_empty()) {
+                let mentions = usages[name].mentions;
+                filtered.push(Filtered { name: first.text.clone(), list: first.label.clone(), mentions, reason });
             }
         }
         filtered.sort_by_key(|name| std::cmp::Reverse(name.mentions));

@@ -69,3 +69,24 @@ fn a_posts_topic_picks_the_concept_of_its_name() {
     desk.write("graph.tsv", "fruit\tapple\t60\ncity\tparis\tmany\n");
     desk.fails(command, "graph.tsv:2: expected a concept, a name and a count");
 }
+
+#[test]
+fn parts_of_names_and_one_word_titles_are_left_out() {
+    let desk = Desk::new();
+    let common: Vec<String> = ('a'..='t').map(|letter| format!("word{letter}")).collect();
+    let mut posts: Vec<String> = common.iter().map(|word| format!("so I say {word} again")).collect();
+    posts.extend(["see you on Sunday then", "we saw Blade Runner last night", "I flew to Lima today"].map(Into::into));
+    posts.extend(["we met in Hyde Park at two", "a run in Regent Park at one", "we like the Park a lot"].map(Into::into));
+    desk.write("posts.txt", posts.join("\n"));
+    desk.write("lists/geoloc.txt", "Lima\nPark\n");
+    let reasons = |titles: &[String]| {
+        desk.write("lists/movie.txt", format!("Sunday\nBlade Runner\n{}", titles.join("\n").replace('w', "W")));
+        let ran = desk.ok("autolabel posts.txt --gazetteer lists --report left.jsonl");
+        (ran.entities(), String::from_utf8(desk.read("left.jsonl").unwrap()).unwrap())
+    };
+    let (entities, report) = reasons(&common);
+    assert_eq!(entities, ["Blade Runner/movie", "Lima/geoloc"]);
+    assert!(report.contains(r#""Park","list":"geoloc","mentions":3,"reason":"mostly-fragment""#), "{report}");
+    assert!(report.contains(r#""Sunday","list":"movie","mentions":1,"reason":"title""#), "{report}");
+    assert_eq!(reasons(&[]).0, ["Sunday/movie", "Blade Runner/movie", "Lima/geoloc"]);
+}

@@ -2,11 +2,13 @@
 
 mod commands;
 mod flags;
+mod folds;
 mod inbox;
 mod input;
 mod material;
 mod output;
 mod progress;
+mod scores;
 mod terminal;
 mod training;
 
@@ -31,6 +33,7 @@ enum Command {
     Tag(tag::Tag),
     Train(train::Train),
     Eval(eval::Eval),
+    Distill(distill::Distill),
     Convert(convert::Convert),
     Stats(stats::Stats),
     Check(check::Check),
@@ -66,6 +69,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Tag(command) => command.run(),
         Command::Train(command) => command.run(),
         Command::Eval(command) => command.run(),
+        Command::Distill(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Stats(command) => command.run(),
         Command::Check(command) => command.run(),

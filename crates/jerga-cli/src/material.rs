@@ -19,9 +19,6 @@ const RENAME: &str = "hint: if they are other names for the same types, pass --m
 
 #[derive(Args)]
 pub(crate) struct Material {
-    /// Labelled posts, in any format that jerga reads
-    #[arg(value_name = "TRAIN", required_unless_present = "partial")]
-    train: Option<PathBuf>,
     /// Labelled posts to score each epoch on [default: the share of TRAIN that the recipe holds out]
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
@@ -44,7 +41,7 @@ pub(crate) struct Material {
     #[arg(long, value_name = "FILE")]
     partial: Option<PathBuf>,
     #[command(flatten)]
-    corpus: CorpusFlags,
+    pub(crate) corpus: CorpusFlags,
 }
 
 fn describe(posts: &[Document]) -> String {
@@ -81,7 +78,7 @@ pub(crate) fn tables(paths: &[PathBuf], recipes: &[Recipe], posts: &[&[Document]
 impl Material {
     /// Every file that is read.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let single = [&self.train, &self.dev, &self.partial].into_iter().flatten();
+        let single = [&self.dev, &self.partial].into_iter().flatten();
         let several = [&self.vectors, &self.vocab_from, &self.gazetteer, &self.source, &self.source_vectors];
         single.chain(several.into_iter().flatten()).map(PathBuf::as_path)
     }
@@ -101,9 +98,8 @@ impl Material {
     }
 
     /// The posts that the model's labels come from, and the dev posts.
-    fn main(&self, recipe: &Recipe) -> Result<Data> {
-        let path = self.train.as_ref().or(self.partial.as_ref()).context("give TRAIN, or --partial FILE")?;
-        let (posts, file) = self.corpus(path, Repairs::align)?;
+    fn main(&self, train: Option<&Path>, recipe: &Recipe) -> Result<Data> {
+        let main = train.or(self.partial.as_deref()).map(|path| self.corpus(path, Repairs::align)).transpose()?;
         let dev = self.dev.as_ref().map(|path| self.corpus(path, Repairs::flatten)).transpose()?;
         if let Some((dev, file)) = &dev {
             ensure!(
@@ -111,10 +107,15 @@ impl Material {
                 "{file}: there are no entities, so no epoch could be told from another"
             );
         }
+        let Some((posts, file)) = main else {
+            let mut data = Data::default();
+            data.dev = dev.map(|dev| dev.0).unwrap_or_default();
+            return Ok(data);
+        };
         let mut data = Data::new(posts, dev.map(|dev| dev.0), recipe, &file)?;
         terminal::note(format_args!("training on {}: {}", describe(&data.train), list(Document::labels(&data.train))));
         let dev = describe(&data.dev);
-        terminal::note(match (&self.dev, &self.train) {
+        terminal::note(match (&self.dev, train) {
             (Some(_), _) => format!("dev set: {dev}"),
             _ if data.dev.is_empty() => {
                 "no --dev was given and the recipe holds nothing out: the last epoch is kept".into()
@@ -124,16 +125,21 @@ impl Material {
                 format!("no --dev was given: held out {dev}, so dev F1 is only agreement with the partial labels")
             }
         });
-        if self.train.is_none() {
+        if train.is_none() {
             std::mem::swap(&mut data.train, &mut data.partial);
         }
         Ok(data)
     }
 
-    /// Reads and checks all that `recipes` are to learn from. `inherit` adds what another model brings.
-    pub(crate) fn read(&self, recipes: &[Recipe], inherit: impl FnOnce(&mut Data) -> Result<()>) -> Result<Data> {
-        let (mut data, encoding) = (self.main(&recipes[0])?, self.corpus.options(Labels::Ignored).encoding);
-        if let (Some(_), Some(path)) = (&self.train, &self.partial) {
+    /// Reads and checks `train` and all else that `recipes` are to learn from. `inherit` adds what another model brings.
+    pub(crate) fn read(
+        &self,
+        train: Option<&Path>,
+        recipes: &[Recipe],
+        inherit: impl FnOnce(&mut Data) -> Result<()>,
+    ) -> Result<Data> {
+        let (mut data, encoding) = (self.main(train, &recipes[0])?, self.corpus.options(Labels::Ignored).encoding);
+        if let (Some(_), Some(path)) = (train, &self.partial) {
             data.partial = self.helper(path, "partly labelled")?;
         }
         data.sources = self.source.iter().map(|path| self.helper(path, "source")).collect::<Result<_>>()?;
@@ -177,11 +183,8 @@ impl Material {
         let held_out = if self.dev.is_none() { &data.dev[..] } else { &[] };
         data.source_tables = tables(&self.source_vectors, recipes, &sources)?;
         if !self.vectors.is_empty() {
-            data.tables = tables(
-                &self.vectors,
-                recipes,
-                &[&[&data.train, &data.partial, held_out, &others], &sources[..]].concat(),
-            )?;
+            let posts: Vec<_> = data.corpora().chain([held_out, &others]).collect();
+            data.tables = tables(&self.vectors, recipes, &posts)?;
             let coverage = Coverage::new(&data.tables, &recipes[0], data.main());
             terminal::note(format_args!("{}% of the training words have a vector", percent(coverage.tokens)));
         }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jerga_corpus::thousands;
-use jerga_train::{EpochReport, Event};
+use jerga_train::{Chore, EpochReport, Event};
 
 use crate::terminal::{self, duration, percent};
 
@@ -50,6 +50,25 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+/// Shows the work before a run: a bar for each long job, and after a few seconds a line with the time left.
+pub(crate) fn chores() -> impl FnMut(Chore) {
+    let mut job: Option<(Share, Instant, bool)> = None;
+    move |chore| match chore {
+        Chore::Note(text) => terminal::note(text),
+        Chore::Warning(text) => terminal::warn(text),
+        Chore::Progress { done, total } if done == total => job = None,
+        Chore::Progress { done, total } => {
+            let (bar, start, is_told) = job.get_or_insert_with(|| (Share::new(), Instant::now(), false));
+            bar.show(done as f64 / total as f64);
+            if !*is_told && done > 0 && start.elapsed() > Duration::from_secs(3) {
+                let left = start.elapsed().mul_f64((total - done) as f64 / done as f64);
+                bar.0.suspend(|| terminal::note(format_args!("about {} left", duration(left))));
+                *is_told = true;
+            }
+        }
     }
 }
 

@@ -95,7 +95,7 @@ impl Document {
     }
 
     /// A post of `words` with a space between them. None is empty.
-    pub(crate) fn from_words(words: &[impl AsRef<str>], place: Place) -> Self {
+    pub fn from_words(words: &[impl AsRef<str>], place: Place) -> Self {
         let (mut text, mut tokens) = (String::new(), Vec::with_capacity(words.len()));
         for word in words {
             text.extend((!tokens.is_empty()).then_some(' '));

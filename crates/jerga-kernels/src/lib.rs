@@ -11,9 +11,14 @@ pub mod crf;
 pub mod lstm;
 mod matrix;
 mod packing;
+mod quantized;
 pub mod skip_gram;
+mod tensor;
+pub mod transformer;
 mod vector;
 
 pub use matrix::{Matrix, PackedMatrix, matmul};
 pub use packing::Packing;
+pub use quantized::{QuantizedMatrix, quantize, round};
+pub use tensor::{Storage, Tensor};
 pub use vector::{add_scaled, add_scaled_rows, dot, softmax, tanh};

@@ -1,9 +1,10 @@
 //! What a run learns from.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jerga::Tagger;
-use jerga::internal::{Gazetteer, Member, Model, TagSet, VectorTable};
+use jerga::internal::{Encoder, Gazetteer, Known, Member, Model, TagSet, VectorTable};
 use jerga_corpus::{Document, Label, Place, Span};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -12,8 +13,17 @@ use rand_pcg::Pcg64Mcg;
 use crate::schedule::Way;
 use crate::{Error, Recipe};
 
+/// Raw posts, and what a teacher made of them.
+#[derive(Clone)]
+pub(crate) struct Taught {
+    pub(crate) posts: Vec<Document>,
+    /// The likely pairs of tags in each post.
+    pub(crate) lessons: Arc<Known>,
+    pub(crate) labels: Vec<Label>,
+}
+
 /// What a run learns from and is judged by. The spans of all but the dev posts fit their tokens.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Data {
     /// The posts to learn from.
     pub train: Vec<Document>,
@@ -29,6 +39,11 @@ pub struct Data {
     pub source_tables: Vec<VectorTable>,
     /// Name lists whose hits are features.
     pub gazetteer: Option<Gazetteer>,
+    pub(crate) pieces: Option<VectorTable>,
+    pub(crate) encoder: Option<Encoder>,
+    /// Copies of `train` with noise in them.
+    pub(crate) noisy: Vec<Document>,
+    pub(crate) taught: Option<Taught>,
     pub(crate) init: Option<Member>,
     /// The types of `init` that the posts were not labelled for.
     pub(crate) inherited: BTreeSet<Label>,
@@ -54,8 +69,7 @@ impl Data {
                     .into());
             }
             None => {
-                train.shuffle(&mut Pcg64Mcg::seed_from_u64(0));
-                train.sort_by_key(|post| post.spans().is_empty());
+                shuffle(&mut train);
                 let taken = |posts: usize| (posts as f64 * recipe.training.held_out).ceil();
                 let mut number = 0;
                 let is_held = |_: &mut Document| {
@@ -83,8 +97,27 @@ impl Data {
         if self.train.is_empty() { &self.partial } else { &self.train }
     }
 
-    /// The model's labels. Those of the model that it continues from keep their places.
+    /// All the posts that are learnt from.
+    pub fn corpora(&self) -> impl Iterator<Item = &[Document]> {
+        let helpers = self.sources.iter().chain(self.taught.iter().map(|taught| &taught.posts));
+        [&self.train, &self.noisy, &self.partial].into_iter().chain(helpers).map(Vec::as_slice)
+    }
+
+    /// The data without the `fold`th of `folds` shares of its training posts, and that share. Each share
+    /// has its part of the posts with entities.
+    pub fn fold(&self, fold: usize, folds: usize) -> (Self, Vec<Document>) {
+        let (mut data, mut numbers) = (self.clone(), 0..);
+        shuffle(&mut data.train);
+        let left_out =
+            data.train.extract_if(.., |_| numbers.next().is_some_and(|number| number % folds == fold)).collect();
+        (data, left_out)
+    }
+
+    /// The model's labels. Those of its teacher, or of the model that it continues from, keep their places.
     pub fn labels(&self) -> Vec<Label> {
+        if let Some(taught) = &self.taught {
+            return taught.labels.clone();
+        }
         let old = self.init.as_ref().map_or(&[][..], |init| init.tags.labels());
         old.iter()
             .cloned()
@@ -97,7 +130,17 @@ impl Data {
         recipe.training.partial.way == Way::Source && !self.train.is_empty()
     }
 
-    /// Starts from `init`, of the model in `file`, and takes its vectors and name lists.
+    /// Adds raw `posts` for `teacher`, of the model in `file`, to label. Its labels become the model's.
+    pub fn learn_from(&mut self, (teacher, file): (&Model, &Place), posts: Vec<Document>) -> Result<(), Error> {
+        let tags = &teacher.members[0].tags;
+        if teacher.members.iter().any(|member| member.tags != *tags) {
+            return Err(file.error("its networks do not all have the same tags, and a teacher's must").into());
+        }
+        self.taught = Some(Taught { posts, lessons: Arc::default(), labels: tags.labels().to_vec() });
+        Ok(())
+    }
+
+    /// Starts from `init`, of the model in `file`, and takes its vectors, name lists and encoder.
     ///
     /// The posts are not labelled for a type that they never use, and so would teach that it is
     /// outside. `init` labels them for those types, which are returned.
@@ -122,9 +165,16 @@ impl Data {
             }
         }
         (self.tables, self.gazetteer) = (init.featurizer.tables.clone(), init.featurizer.gazetteer.clone());
+        self.encoder = init.featurizer.encoder.clone();
         self.init = Some(init);
         Ok(&self.inherited)
     }
+}
+
+/// Shuffles alike for every seed, and puts the posts with entities first.
+fn shuffle(posts: &mut [Document]) {
+    posts.shuffle(&mut Pcg64Mcg::seed_from_u64(0));
+    posts.sort_by_key(|post| post.spans().is_empty());
 }
 
 fn check_count(labels: usize, file: &Place) -> Result<(), Error> {

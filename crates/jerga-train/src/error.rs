@@ -9,7 +9,7 @@ pub enum Error {
     /// A file of word vectors that cannot be read.
     #[error(transparent)]
     Vectors(#[from] jerga_vectors::Error),
-    /// A checkpoint that cannot be read or written.
+    /// A model or a checkpoint that cannot be read or written.
     #[error(transparent)]
     Checkpoint(#[from] jerga::Error),
     /// The numbers overflowed.

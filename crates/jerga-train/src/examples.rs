@@ -35,7 +35,8 @@ pub(crate) struct Examples<'a> {
 }
 
 /// Some posts, laid out for the network.
-pub(crate) struct Batch {
+pub(crate) struct Batch<'a> {
+    pub(crate) posts: Vec<Vec<&'a str>>,
     /// The features of the batch's distinct words.
     pub(crate) words: WordFeatures,
     pub(crate) packing: Packing,
@@ -53,22 +54,25 @@ fn number<K: Clone + Eq + std::hash::Hash>(key: K, numbers: &mut HashMap<K, u32>
     })
 }
 
+/// The words of each post that [`Examples`] makes of `documents`.
+pub(crate) fn learnt_posts(documents: &[Document]) -> Vec<Vec<&str>> {
+    documents.iter().flat_map(split).map(|(words, _)| words).collect()
+}
+
+/// The words and the entities of each piece of `document`.
+fn split(document: &Document) -> impl Iterator<Item = (Vec<&str>, Vec<Mark>)> {
+    let (tokens, words) = (document.tokenize(), document.words());
+    let marks: Vec<Mark> = document.spans().iter().map(|span| (span.tokens(&tokens), span.label().clone())).collect();
+    pieces(words.len(), &marks).into_iter().map(move |(piece, marks)| (words[piece].to_vec(), marks))
+}
+
 impl<'a> Examples<'a> {
     /// The posts of `documents`, in which every name is labelled.
     pub(crate) fn new(documents: &'a [Document], normalizer: &Normalizer) -> Self {
         let (mut numbers, mut forms, mut posts) = (HashMap::new(), Vec::new(), Vec::new());
-        for document in documents {
-            let (tokens, words) = (document.tokenize(), document.words());
-            let marks: Vec<Mark> =
-                document.spans().iter().map(|span| (span.tokens(&tokens), span.label().clone())).collect();
-            for (piece, marks) in pieces(words.len(), &marks) {
-                let form = |word: &&str| number(normalizer.normalize(word).into_owned(), &mut numbers, &mut forms);
-                posts.push(Post {
-                    forms: words[piece.clone()].iter().map(form).collect(),
-                    words: words[piece].to_vec(),
-                    marks,
-                });
-            }
+        for (words, marks) in documents.iter().flat_map(split) {
+            let form = |word: &&str| number(normalizer.normalize(word).into_owned(), &mut numbers, &mut forms);
+            posts.push(Post { forms: words.iter().map(form).collect(), words, marks });
         }
         Self { forms, posts, unmatched: FORBIDDEN }
     }
@@ -105,18 +109,19 @@ impl<'a> Examples<'a> {
     }
 
     /// The batch of the posts with these numbers.
-    pub(crate) fn batch(&self, posts: &[usize], featurizer: &Featurizer) -> Batch {
+    pub(crate) fn batch(&self, posts: &[usize], featurizer: &Featurizer) -> Batch<'a> {
         let posts = || posts.iter().map(|&post| &self.posts[post]);
         let packing = Packing::new(posts().map(|post| post.words.len()).collect());
         let (mut numbers, mut distinct) = (HashMap::new(), Vec::new());
         let symbols =
             packing.pack(posts().flat_map(|post| &post.forms).map(|&form| number(form, &mut numbers, &mut distinct)));
         let forms: Vec<&str> = distinct.into_iter().map(|form| self.forms[form as usize].as_str()).collect();
-        let hits = featurizer.gazetteer.as_ref().map(|gazetteer| {
-            let words: Vec<_> = posts().map(|post| post.words.clone()).collect();
-            Values::new(gazetteer.hits(&words, &packing), gazetteer.width())
-        });
-        Batch { words: featurizer.extract(&forms), packing, symbols, hits }
+        let posts: Vec<_> = posts().map(|post| post.words.clone()).collect();
+        let hits = featurizer
+            .gazetteer
+            .as_ref()
+            .map(|gazetteer| Values::new(gazetteer.hits(&posts, &packing), gazetteer.width()));
+        Batch { posts, words: featurizer.extract(&forms), packing, symbols, hits }
     }
 
     /// `[tokens, tags]`: the tags that agree with the labels of a `post`, as the CRF takes them. To

@@ -30,28 +30,24 @@ fn blocks([rows, columns]: [usize; 2], [height, width]: [usize; 2], random: &mut
     for (top, left) in
         (0..rows).step_by(height).flat_map(|top| (0..columns).step_by(width).map(move |left| (top, left)))
     {
-        let vectors = orthonormal(height.min(width), height.max(width), random);
+        let mut vectors: Vec<f32> = (0..height * width).map(|_| random.sample(StandardNormal)).collect();
+        orthonormalize(&mut vectors, height.max(width));
         for (row, column) in (0..height).flat_map(|row| (0..width).map(move |column| (row, column))) {
             values[(top + row) * columns + left + column] =
-                if height < width { vectors[row][column] } else { vectors[column][row] };
+                if height < width { vectors[row * width + column] } else { vectors[column * height + row] };
         }
     }
     values
 }
 
-/// `count` orthogonal unit vectors of `length`, by Gram and Schmidt's method.
-fn orthonormal(count: usize, length: usize, random: &mut impl Rng) -> Vec<Vec<f32>> {
-    let mut vectors: Vec<Vec<f32>> = Vec::new();
-    for _ in 0..count {
-        let mut vector: Vec<f32> = (0..length).map(|_| random.sample(StandardNormal)).collect();
-        for earlier in &vectors {
-            let overlap = dot(&vector, earlier);
-            add_scaled(&mut vector, -overlap, earlier);
-        }
-        let norm = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
-        vectors.push(vector.into_iter().map(|value| value / norm).collect());
+/// Makes `vectors` of `length` orthogonal unit vectors, by Gram and Schmidt's method.
+pub(crate) fn orthonormalize(vectors: &mut [f32], length: usize) {
+    for start in (0..vectors.len()).step_by(length) {
+        let (earlier, vector) = vectors[..start + length].split_at_mut(start);
+        earlier.chunks(length).for_each(|earlier| add_scaled(vector, -dot(vector, earlier), earlier));
+        let norm = dot(vector, vector).sqrt().max(f32::MIN_POSITIVE);
+        vector.iter_mut().for_each(|value| *value /= norm);
     }
-    vectors
 }
 
 #[cfg(test)]

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use burn::tensor::Tensor;
 use burn::tensor::activation::{relu, softmax};
-use jerga::internal::{Cnn, Featurizer, Layout, Part, TagSet};
+use jerga::internal::{Cnn, Featurizer, Known, Layout, Part, TagSet, post_key};
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::examples::Batch;
+use crate::finetune;
 use crate::ops::{self, Node, Sources, Values};
 
 /// Draws masks from the run's own generator: Burn's is shared by the whole process.
@@ -16,15 +17,21 @@ pub(crate) struct Dropout {
     pub(crate) rate: f64,
     /// Whether the words' vectors have it too.
     pub(crate) words: bool,
+    /// The rate on the encoder's states.
+    pub(crate) states: f64,
     pub(crate) random: Pcg64Mcg,
 }
 
 impl Dropout {
     fn apply(&mut self, node: Node) -> Node {
+        self.at(self.rate, node)
+    }
+
+    pub(crate) fn at(&mut self, rate: f64, node: Node) -> Node {
         let [rows, columns] = node.dims();
         let mut draws = vec![0u16; rows * columns];
         self.random.fill_bytes(bytemuck::cast_slice_mut(&mut draws));
-        let (threshold, scale) = ((self.rate * 65536.0) as u16, 1.0 / (1.0 - self.rate as f32));
+        let (threshold, scale) = ((rate * 65536.0) as u16, 1.0 / (1.0 - rate as f32));
         node * Values::new(
             draws.into_iter().map(|draw| f32::from(u8::from(draw >= threshold)) * scale).collect(),
             columns,
@@ -56,7 +63,7 @@ impl<'a> Network<'a> {
     }
 
     /// `[words, width]`: each distinct word's sources side by side, then its capitalisation.
-    fn vectors(&self, batch: &Batch) -> Node {
+    fn vectors(&self, batch: &Batch<'_>) -> Node {
         let (words, leaves) = (&batch.words, &self.leaves);
         let mut blocks = vec![match leaves.get(&Part::WordEmbedding) {
             Some(table) => ops::embed(table, &words.words),
@@ -90,7 +97,7 @@ impl<'a> Network<'a> {
     /// The CRF's scores for each row.
     ///
     /// A word is projected once however often the batch has it, so it has one dropout mask.
-    fn scores(&self, batch: &Batch, dropout: &mut Dropout) -> Node {
+    fn scores(&self, batch: &Batch<'_>, dropout: &mut Dropout) -> Node {
         let (vectors, leaves) = (self.vectors(batch), &self.leaves);
         let (attention, vectors) =
             (self.attention(&vectors), if dropout.words { dropout.apply(vectors) } else { vectors });
@@ -100,7 +107,7 @@ impl<'a> Network<'a> {
             let table = ops::project(&vectors, &self.sources, attention.as_ref(), weights, Some(bias));
             let context = match leaves.get(&Part::LayerContext(layer)) {
                 Some(weights) => Some(ops::linear(&Tensor::cat(states.clone(), 1), weights, None)),
-                None => self.hits(batch),
+                None => self.surroundings(batch, dropout),
             };
             let output = ops::bilstm(
                 &batch.packing,
@@ -115,19 +122,59 @@ impl<'a> Network<'a> {
         ops::linear(&if self.featurizer.description.relu { relu(top) } else { top }, &leaves[&Part::Scores], None)
     }
 
-    /// What the name lists add to the first layer's gates, if there are any.
-    fn hits(&self, batch: &Batch) -> Option<Node> {
-        let (weights, hits) = self.leaves.get(&Part::Hits).zip(batch.hits.as_ref())?;
-        Some(ops::project(&hits.node(), &Sources { ranges: Vec::new(), frozen: hits.columns() }, None, weights, None))
+    /// What the name lists and the encoder add to the first layer's gates, if there are any.
+    fn surroundings(&self, batch: &Batch<'_>, dropout: &mut Dropout) -> Option<Node> {
+        let fixed = |input: Node, part| {
+            ops::project(
+                &input,
+                &Sources { ranges: Vec::new(), frozen: input.dims()[1] },
+                None,
+                &self.leaves[&part],
+                None,
+            )
+        };
+        let (reading, is_tuned) =
+            (&self.featurizer.description.encoder, self.leaves.keys().any(|part| matches!(part, Part::Encoder(..))));
+        let states = self.featurizer.encoder.as_ref().map(|encoder| {
+            if is_tuned {
+                let states =
+                    finetune::states((encoder, reading), &self.leaves, (&batch.posts, &batch.packing), dropout);
+                ops::linear(&dropout.at(dropout.states, states), &self.leaves[&Part::States], None)
+            } else {
+                let states = Values::new(encoder.states(reading, &batch.posts, &batch.packing), encoder.width(reading));
+                fixed(dropout.at(dropout.states, states.node()), Part::States)
+            }
+        });
+        batch.hits.iter().map(|hits| fixed(hits.node(), Part::Hits)).chain(states).reduce(|sum, share| sum + share)
     }
 
     /// `[posts, 1]`: the negative log-probability of each post's `allowed` paths.
-    pub(crate) fn losses(&self, batch: &Batch, allowed: &[Vec<f32>], dropout: &mut Dropout) -> Node {
-        let tags = self.tags;
-        let transitions =
-            self.leaves[&Part::Transitions].clone() + Values::new(tags.constraints(), tags.count()).node();
-        let scores = self.scores(batch, dropout);
+    pub(crate) fn losses(&self, batch: &Batch<'_>, allowed: &[Vec<f32>], dropout: &mut Dropout) -> Node {
+        let (scores, transitions) = (self.scores(batch, dropout), self.transitions());
         let partition = |allowed| ops::log_partition(&batch.packing, &scores, &transitions, allowed);
         partition(None) - partition(Some(allowed))
+    }
+
+    /// `[1, 1]`: the cross-entropy from a teacher's distribution over each post's paths to this network's. It
+    /// is the log-partition less the teacher's mean of a path's score, which needs only its `lessons`' marginals.
+    pub(crate) fn taught_loss(&self, batch: &Batch<'_>, lessons: &Known, dropout: &mut Dropout) -> Node {
+        let (scores, tags) = (self.scores(batch, dropout), self.tags.count());
+        let width = scores.dims()[1];
+        let (mut of_scores, mut of_transitions) = (vec![0.0; batch.packing.rows() * width], vec![0.0; tags * tags]);
+        for (number, post) in batch.posts.iter().enumerate() {
+            let rows: Vec<usize> = batch.packing.rows_of(number).collect();
+            for &[token, pair, probability] in lessons[&post_key(post)].to_floats().as_chunks().0 {
+                of_scores[rows[token as usize] * width + pair as usize % width] += probability;
+                of_transitions[pair as usize] += probability;
+            }
+        }
+        let expected = |node: &Node, weights| (node.clone() * Values::new(weights, node.dims()[1]).node()).sum();
+        let partition = ops::log_partition(&batch.packing, &scores, &self.transitions(), None).sum();
+        (partition - expected(&scores, of_scores) - expected(&self.leaves[&Part::Transitions], of_transitions))
+            .unsqueeze()
+    }
+
+    fn transitions(&self) -> Node {
+        self.leaves[&Part::Transitions].clone() + Values::new(self.tags.constraints(), self.tags.count()).node()
     }
 }

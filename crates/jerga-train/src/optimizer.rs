@@ -43,13 +43,13 @@ impl Optimizer {
     }
 
     /// Takes a step, with `gradients` scaled down to a norm of `clip` if that is not 0.
-    pub(crate) fn step(&mut self, keys: &[Key], gradients: &Matrices, rate: f32, clip: f32) {
+    pub(crate) fn step(&mut self, keys: &[Key], gradients: &Matrices, rate: impl Fn(Part) -> f32, clip: f32) {
         let norm = gradients.values().map(|gradient| dot(gradient.data(), gradient.data())).sum::<f32>().sqrt();
         let gradient_scale = if clip > 0.0 && norm > clip { clip / norm } else { 1.0 };
         for (key, Slot { weights, mean, square, steps }) in self.slots.iter_mut().filter(|(key, _)| keys.contains(key))
         {
             *steps += 1;
-            Step { rate, number: *steps, gradient_scale }.apply(
+            Step { rate: rate(key.1), number: *steps, gradient_scale }.apply(
                 weights.data_mut(),
                 gradients[&key.1].data(),
                 mean.data_mut(),
@@ -77,7 +77,7 @@ mod tests {
             optimizer.step(
                 &keys,
                 &parts.into_iter().zip(gradients.map(|value| Values::new(vec![value], 1))).collect(),
-                0.1,
+                |_| 0.1,
                 2.0,
             );
             (mean, square) =

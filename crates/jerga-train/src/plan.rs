@@ -17,6 +17,8 @@ pub(crate) enum Turn {
     Mixed(f64),
     /// Once, at the start of the first epoch.
     First,
+    /// This many passes over it in all, in the epochs that follow that many others.
+    Late { passes: f64, after: usize },
 }
 
 /// Some posts of one corpus.
@@ -29,6 +31,7 @@ pub(crate) struct Step {
 pub(crate) struct Plan {
     pub(crate) seed: u64,
     pub(crate) batch_size: usize,
+    pub(crate) epochs: usize,
     /// Each corpus's turn and its number of posts, which is not 0.
     pub(crate) corpora: Vec<(Turn, usize)>,
 }
@@ -38,16 +41,33 @@ impl Plan {
         self.corpora[corpus].1.div_ceil(self.batch_size)
     }
 
-    /// The number of a corpus's steps in every epoch.
+    /// The number of epochs that a corpus is not in. It is in the last.
+    fn waits(&self, corpus: usize) -> usize {
+        if let Turn::Late { after, .. } = self.corpora[corpus].0 { after.min(self.epochs - 1) } else { 0 }
+    }
+
+    /// The number of a corpus's steps in an epoch that it is in.
     fn share(&self, corpus: usize) -> usize {
         match self.corpora[corpus].0 {
             Turn::Mixed(0.0) => self.batches(corpus),
             Turn::Mixed(ratio) => (ratio * self.batches(0) as f64).ceil() as usize,
             Turn::First => 0,
+            Turn::Late { passes, .. } => {
+                (passes * self.batches(corpus) as f64 / (self.epochs - self.waits(corpus)) as f64).ceil() as usize
+            }
         }
     }
 
-    /// The number of steps in every epoch, beside those that come before the first.
+    /// The number of steps in all the epochs.
+    pub(crate) fn total(&self) -> usize {
+        let steps = |corpus: usize| match self.corpora[corpus].0 {
+            Turn::First => self.batches(corpus),
+            _ => self.share(corpus) * (self.epochs - self.waits(corpus)),
+        };
+        (0..self.corpora.len()).map(steps).sum()
+    }
+
+    /// The number of steps in the last epoch, beside those that come before the first.
     pub(crate) fn steps(&self) -> usize {
         (0..self.corpora.len()).map(|corpus| self.share(corpus)).sum()
     }
@@ -62,8 +82,8 @@ impl Plan {
     /// The steps of the epoch that follows `finished` others. Each corpus goes on from where it was.
     pub(crate) fn epoch(&self, finished: usize) -> Vec<Step> {
         let corpora = 0..self.corpora.len();
-        let mixed = corpora.clone().flat_map(|corpus| {
-            let (done, batches) = (finished * self.share(corpus), self.batches(corpus));
+        let mixed = corpora.clone().filter(|&corpus| finished >= self.waits(corpus)).flat_map(|corpus| {
+            let (done, batches) = ((finished - self.waits(corpus)) * self.share(corpus), self.batches(corpus));
             (done / batches..)
                 .flat_map(move |pass| self.pass(corpus, pass))
                 .skip(done % batches)
@@ -85,7 +105,7 @@ mod tests {
     #[test]
     fn each_corpus_has_its_share_and_none_of_its_posts_twice_in_a_pass() {
         let corpora = vec![(Turn::Mixed(0.0), 8), (Turn::Mixed(0.5), 12), (Turn::Mixed(0.0), 5), (Turn::First, 6)];
-        let plan = Plan { seed: 1, batch_size: 2, corpora };
+        let plan = Plan { seed: 1, batch_size: 2, epochs: 3, corpora };
         let epochs = [0, 1, 2].map(|finished| plan.epoch(finished));
         let seen = |epochs: &[Vec<Step>], corpus| {
             let mut posts: Vec<usize> =
@@ -99,6 +119,17 @@ mod tests {
             [(&epochs[1..2], 0, 8), (&epochs[..], 1, 12), (&epochs[2..], 2, 5), (&epochs[..], 3, 6)]
         {
             assert_eq!(seen(epochs, corpus), Vec::from_iter(0..posts));
+        }
+        assert_eq!(plan.total(), 30);
+    }
+
+    #[test]
+    fn a_late_corpus_has_its_passes_in_the_last_epochs() {
+        for (epochs, expected) in [(4, &[4, 4, 7, 7][..]), (1, &[10])] {
+            let corpora = vec![(Turn::Mixed(0.0), 8), (Turn::Late { passes: 3.0, after: 2 }, 4)];
+            let plan = Plan { seed: 1, batch_size: 2, epochs, corpora };
+            assert_eq!((0..epochs).map(|finished| plan.epoch(finished).len()).collect::<Vec<_>>(), expected);
+            assert_eq!(plan.total(), expected.iter().sum());
         }
     }
 }

@@ -18,10 +18,14 @@ use crate::Error;
 use crate::schedule::Schedule;
 
 /// The first has every key, and is what a file extends unless it says otherwise.
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 7] = [
     ("embedding-attention", include_str!("../recipes/embedding-attention.toml")),
     ("concat-baseline", include_str!("../recipes/concat-baseline.toml")),
     ("blstm-cnn", include_str!("../recipes/blstm-cnn.toml")),
+    ("fast", include_str!("../recipes/fast.toml")),
+    ("student", include_str!("../recipes/student.toml")),
+    ("accurate", include_str!("../recipes/accurate.toml")),
+    ("finetune", include_str!("../recipes/finetune.toml")),
 ];
 
 /// What to train, and how.
@@ -79,7 +83,7 @@ fn position(table: &DeTable<'_>, key: &str) -> Option<usize> {
 
 impl Recipe {
     /// The recipe that training uses unless told otherwise.
-    pub const DEFAULT: &str = BUILT_IN[0].0;
+    pub const DEFAULT: &str = "accurate";
 
     /// The names and the files of the built-in recipes.
     pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -137,6 +141,25 @@ impl Recipe {
         flatten(&self.table(), "")
             .into_iter()
             .find(|setting| setting.key.starts_with("model.") && !theirs.contains(setting))
+    }
+
+    /// Whether it takes states or word pieces from a transformer.
+    pub fn uses_encoder(&self) -> bool {
+        self.model.encoder.depth() > 0 || self.model.words.pieces_size > 0
+    }
+
+    /// Names any settings that do not go together. Keys change one at a time, so this is for the end.
+    pub(crate) fn check_whole(&self, is_taught: bool) -> Result<(), &'static str> {
+        let Schedule { members, per_type, encoder, .. } = &self.training;
+        if *per_type && (*members > 1 || is_taught) {
+            return Err("training.per_type needs training.members=1, and no teacher");
+        }
+        if (*per_type || *members > 1) && encoder.tuned_layers > 0 && self.model.encoder.depth() > 0 {
+            return Err(
+                "training.encoder.tuned_layers trains one network: it needs training.members=1, and no per_type",
+            );
+        }
+        Ok(())
     }
 
     /// Changes one value.

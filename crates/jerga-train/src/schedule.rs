@@ -3,6 +3,9 @@
 use jerga::internal::Part;
 use serde::{Deserialize, Serialize};
 
+/// The share of a run in which a decaying rate first rises.
+const WARM_UP: f64 = 0.06;
+
 /// When dev F1 has stopped rising, and what follows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -68,13 +71,52 @@ pub(crate) struct Partial {
     pub(crate) guard: f64,
 }
 
+/// How a transformer's weights are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Precision {
+    Int8,
+    F32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pretrained {
+    pub(crate) name: String,
+    pub(crate) precision: Precision,
+    pub(crate) kept_pieces: usize,
+    pub(crate) dropout: f64,
+    pub(crate) tuned_layers: usize,
+    pub(crate) learning_rate: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Noise {
+    pub(crate) copies: usize,
+    pub(crate) ratio: f64,
+    pub(crate) case: f64,
+    pub(crate) spelling: f64,
+    pub(crate) names: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Distill {
+    pub(crate) teacher_epochs: usize,
+    pub(crate) gold_passes: f64,
+}
+
 /// How to train. The built-in recipe `embedding-attention` explains each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Schedule {
     pub(crate) epochs: usize,
+    pub(crate) min_steps: usize,
+    pub(crate) max_steps: usize,
     pub(crate) batch_size: usize,
     pub(crate) learning_rate: f64,
+    pub(crate) decay: bool,
     pub(crate) dropout: f64,
     pub(crate) word_dropout: bool,
     pub(crate) transition_range: f64,
@@ -82,12 +124,16 @@ pub struct Schedule {
     pub(crate) held_out: f64,
     pub(crate) keep_best: bool,
     pub(crate) per_type: bool,
+    pub(crate) members: usize,
     pub(crate) frequent_words: usize,
     pub(crate) min_count: usize,
     pub(crate) split_glued_names: bool,
     pub(crate) plateau: Plateau,
     pub(crate) source: Source,
     pub(crate) partial: Partial,
+    pub(crate) encoder: Pretrained,
+    pub(crate) noise: Noise,
+    pub(crate) distill: Distill,
 }
 
 impl Schedule {
@@ -104,6 +150,16 @@ impl Schedule {
             ("source.ratio", self.source.ratio, 0.0..=100.0),
             ("partial.ratio", self.partial.ratio, 0.0..=100.0),
             ("partial.guard", self.partial.guard, 0.01..=100.0),
+            ("min_steps", self.min_steps as f64, 0.0..=1e6),
+            ("members", self.members as f64, 1.0..=20.0),
+            ("encoder.dropout", self.encoder.dropout, 0.0..=0.95),
+            ("encoder.learning_rate", self.encoder.learning_rate, 1e-9..=1.0),
+            ("noise.copies", self.noise.copies as f64, 0.0..=100.0),
+            ("noise.ratio", self.noise.ratio, 0.0..=100.0),
+            ("noise.case", self.noise.case, 0.0..=1.0),
+            ("noise.spelling", self.noise.spelling, 0.0..=1.0),
+            ("noise.names", self.noise.names, 0.0..=1.0),
+            ("distill.gold_passes", self.distill.gold_passes, 0.01..=1000.0),
             ("plateau.epochs", self.plateau.epochs as f64, 1.0..=1e6),
             ("plateau.steps", self.plateau.steps as f64, 0.0..=1e9),
             ("plateau.factor", self.plateau.factor, 0.001..=1.0),
@@ -116,6 +172,18 @@ impl Schedule {
             }
             None => Ok(()),
         }
+    }
+
+    /// The schedule with as many epochs of `steps` as its bounds on steps call for.
+    pub(crate) fn fitted(&self, steps: usize) -> Self {
+        let most = if self.max_steps == 0 { usize::MAX } else { (self.max_steps / steps).max(1) };
+        Self { epochs: self.epochs.max(self.min_steps.div_ceil(steps)).min(most), ..self.clone() }
+    }
+
+    /// The share of the learning rate at the `step`th of `steps`, from 1.
+    pub(crate) fn slope(&self, step: usize, steps: usize) -> f64 {
+        let done = (step as f64 - 0.5) / steps as f64;
+        if self.decay { (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP)) } else { 1.0 }
     }
 
     /// The length of a plateau, in epochs of `steps`.
@@ -174,7 +242,7 @@ mod tests {
 
     /// The rate of each epoch, until the schedule stops.
     fn rates(scores: &[f64], steps: usize) -> Vec<f64> {
-        let schedule = Recipe::load(Recipe::DEFAULT).unwrap().training;
+        let schedule = Recipe::load("embedding-attention").unwrap().training;
         let (mut pace, mut rates) = (Pace::new(&schedule), Vec::new());
         while pace.epochs_left(steps, &schedule)[0] > 0 {
             rates.push((pace.rate * 1e6).round());
@@ -199,6 +267,17 @@ mod tests {
             pace.end_epoch(Some(f64::from(pace.epochs == 1)), 900, &schedule);
         }
         assert_eq!((pace.kept, pace.rate), (Some((10, Some(0.0))), 0.003));
+    }
+
+    #[test]
+    fn epochs_follow_the_size_of_the_corpus_and_the_rate_rises_then_falls() {
+        let schedule =
+            Schedule { epochs: 10, min_steps: 600, max_steps: 6000, ..Recipe::load("fast").unwrap().training };
+        assert_eq!([7, 100, 2000, 9000].map(|steps| schedule.fitted(steps).epochs), [86, 10, 3, 1]);
+        assert_eq!(
+            [1, 30, 60, 530, 1000].map(|step| (100.0 * schedule.slope(step, 1000)).round()),
+            [1.0, 49.0, 99.0, 50.0, 0.0]
+        );
     }
 
     #[test]

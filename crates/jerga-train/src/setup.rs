@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jerga::internal::{Featurizer, Layout, Lexicon, TagSet, Vocabulary};
+use jerga::internal::{Featurizer, Known, Layout, Lexicon, TagSet, Vocabulary};
 use jerga_corpus::{Document, Label};
 
 use crate::examples::Examples;
@@ -11,7 +11,7 @@ use crate::ops::Values;
 use crate::optimizer::{Key, Optimizer};
 use crate::plan::{Turn, random};
 use crate::schedule::{Share, Unmatched, Way};
-use crate::{Data, Recipe, align, inherit};
+use crate::{Data, Recipe, align, finetune, inherit};
 
 pub(crate) struct Net {
     pub(crate) tags: TagSet,
@@ -23,6 +23,8 @@ pub(crate) struct Corpus<'a> {
     pub(crate) examples: Examples<'a>,
     pub(crate) turn: Turn,
     pub(crate) featurizer: Featurizer,
+    /// A teacher's labels, which stand in for the posts' own.
+    pub(crate) lessons: Option<&'a Known>,
     /// The numbers of the networks that learn from it.
     pub(crate) nets: Vec<usize>,
 }
@@ -42,6 +44,7 @@ struct Draft<'a> {
     /// The labels of a source's network. Otherwise the target's networks learn from it.
     own_labels: Option<Vec<Label>>,
     has_source_tables: bool,
+    lessons: Option<&'a Known>,
 }
 
 fn drafts<'a>(recipe: &Recipe, data: &'a Data) -> Vec<Draft<'a>> {
@@ -51,6 +54,7 @@ fn drafts<'a>(recipe: &Recipe, data: &'a Data) -> Vec<Draft<'a>> {
         turn,
         own_labels: is_source.then(|| Document::labels(posts).into_iter().collect()),
         has_source_tables: false,
+        lessons: None,
     };
     let turn = match partial.way {
         _ if data.train.is_empty() => Turn::Mixed(0.0),
@@ -68,7 +72,23 @@ fn drafts<'a>(recipe: &Recipe, data: &'a Data) -> Vec<Draft<'a>> {
     let has_source_tables = !data.source_tables.is_empty();
     let sources =
         data.sources.iter().map(|posts| Draft { has_source_tables, ..draft(posts, Turn::Mixed(source.ratio), true) });
-    let all = [draft(&data.train, Turn::Mixed(0.0), false), partly].into_iter().chain(sources);
+    let taught = data
+        .taught
+        .iter()
+        .map(|taught| Draft { lessons: Some(&*taught.lessons), ..draft(&taught.posts, Turn::Mixed(0.0), false) });
+    let (distill, noise) = (&recipe.training.distill, &recipe.training.noise);
+    let [gold, noisy] = match data.taught {
+        Some(_) => [
+            Turn::Late { passes: distill.gold_passes, after: distill.teacher_epochs },
+            Turn::Late { passes: 1.0, after: distill.teacher_epochs },
+        ],
+        None => [Turn::Mixed(0.0), Turn::Mixed(noise.ratio)],
+    };
+    let all = taught.chain([draft(&data.train, gold, false), partly]).chain(sources).chain([draft(
+        &data.noisy,
+        noisy,
+        false,
+    )]);
     all.filter(|draft| !draft.examples.posts.is_empty()).collect()
 }
 
@@ -89,10 +109,11 @@ fn featurizer(recipe: &Recipe, data: &Data, readers: &[&Draft<'_>], all: &[Draft
     let words: BTreeSet<&str> = words.chain(old.flat_map(|old| &old.words).flat_map(Vocabulary::words)).collect();
     Featurizer {
         description: recipe.model.clone(),
-        tables: data.tables.clone(),
-        words: data.tables.is_empty().then(|| Vocabulary::new(words)),
+        tables: data.tables.iter().chain(&data.pieces).cloned().collect(),
+        words: (data.tables.is_empty() && data.pieces.is_none()).then(|| Vocabulary::new(words)),
         alphabet: alphabet.into_iter().collect(),
         gazetteer: data.gazetteer.clone(),
+        encoder: data.encoder.clone(),
     }
 }
 
@@ -105,35 +126,57 @@ impl<'a> Setup<'a> {
         let of_draft = |draft: &Draft<'_>| match (is_apart(draft), draft.has_source_tables) {
             (false, false) => target.clone(),
             (true, false) => featurizer(recipe, data, &[draft], &drafts),
-            (true, true) => Featurizer { tables: data.source_tables.clone(), words: None, ..target.clone() },
+            (true, true) => {
+                let pieces = target.tables.iter().filter(|table| table.has_pieces());
+                Featurizer {
+                    tables: data.source_tables.iter().chain(pieces).cloned().collect(),
+                    words: None,
+                    ..target.clone()
+                }
+            }
             (false, true) => {
                 let forms: Vec<&str> = draft.examples.counts().map(|(form, _)| form).collect();
-                let tables = data.tables.iter().map(|table| align::translate(&data.source_tables, table, &forms));
+                let tables = target.tables.iter().map(|table| {
+                    if table.has_pieces() {
+                        table.clone()
+                    } else {
+                        align::translate(&data.source_tables, table, &forms)
+                    }
+                });
                 Featurizer { tables: tables.collect(), ..target.clone() }
             }
         };
         let featurizers: Vec<Featurizer> = drafts.iter().map(of_draft).collect();
-        let lexicon = schedule.split_glued_names.then(|| {
+        let labelled = drafts.iter().find(|draft| draft.lessons.is_none()).filter(|_| schedule.split_glued_names);
+        let lexicon = labelled.map(|labelled| {
             data.init
                 .as_ref()
                 .and_then(|init| init.lexicon.clone())
-                .unwrap_or_else(|| Lexicon::new(drafts[0].examples.tokens()))
+                .unwrap_or_else(|| Lexicon::new(labelled.examples.tokens()))
         });
         let mut setup = Self { corpora: Vec::new(), nets: Vec::new(), lexicon, optimizer: Optimizer::default() };
         let labels = data.labels();
-        let targets = labels.chunks(if schedule.per_type { 1 } else { labels.len() });
+        let targets = labels
+            .chunks(if schedule.per_type { 1 } else { labels.len() })
+            .flat_map(|labels| std::iter::repeat_n(labels, schedule.members));
         let targets: Vec<usize> = targets.map(|labels| setup.add(recipe, seed, &target, labels, None)).collect();
-        for (Draft { examples, turn, own_labels, .. }, featurizer) in drafts.into_iter().zip(featurizers) {
+        for (Draft { examples, turn, own_labels, lessons, .. }, featurizer) in drafts.into_iter().zip(featurizers) {
             let net = |&target: &usize| {
                 own_labels.as_ref().map_or(target, |labels| setup.add(recipe, seed, &featurizer, labels, Some(target)))
             };
             let nets = targets.iter().map(net).collect();
-            setup.corpora.push(Corpus { examples, turn, featurizer, nets });
+            setup.corpora.push(Corpus { examples, turn, featurizer, lessons, nets });
         }
         if let Some(init) = &data.init {
             for ((net, part), slot) in setup.optimizer.slots.iter_mut().filter(|(key, _)| targets.contains(&key.0)) {
                 inherit::copy(*part, init, (&target, &setup.nets[*net].tags), &mut slot.weights);
             }
+        }
+        for (part, values) in
+            data.encoder.iter().flat_map(|encoder| finetune::weights(encoder, schedule.encoder.tuned_layers))
+        {
+            setup.optimizer.add((0, part), values);
+            setup.nets.iter_mut().for_each(|net| net.keys.push((0, part)));
         }
         setup
     }

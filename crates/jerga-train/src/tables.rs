@@ -44,8 +44,9 @@ pub fn load_table<'a>(
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let endings = [".gz", ".bin", ".vec", ".txt"];
     let name = endings.iter().fold(&*name, |name, ending| name.strip_suffix(ending).unwrap_or(name));
-    let is_free =
-        |name: &String| !["chars", "char-cnn"].contains(&&**name) && others.iter().all(|other| other.name() != name);
+    let is_free = |name: &String| {
+        !["chars", "char-cnn", "pieces"].contains(&&**name) && others.iter().all(|other| other.name() != name)
+    };
     let name = [name.to_owned()]
         .into_iter()
         .chain((2..).map(|number| format!("{name}-{number}")))
@@ -74,7 +75,7 @@ impl Coverage {
             let names: HashSet<usize> = document.spans().iter().flat_map(|span| span.tokens(&tokens)).collect();
             for (number, word) in words.into_iter().enumerate().filter(|(_, word)| !recipe.model.text.replaces(word)) {
                 let form = recipe.model.text.normalize(word);
-                let found = tables.iter().any(|table| table.words().look_up(&form).is_some());
+                let found = tables.iter().any(|table| table.lists(&form));
                 for (count, counted) in counts.iter_mut().zip([true, seen.insert(form), names.contains(&number)]) {
                     *count = [count[0] + usize::from(counted && found), count[1] + usize::from(counted)];
                 }

@@ -8,6 +8,7 @@ use jerga_text::{Capitals, CharCase, WordCase};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::model::description::{CapitalsClasses, Description, UnknownWords};
+use crate::model::encoder::Encoder;
 use crate::model::gazetteer::Gazetteer;
 use crate::model::table::VectorTable;
 use crate::model::vocabulary::Vocabulary;
@@ -20,7 +21,7 @@ const UNSEEN_RANGE: f32 = 0.1;
 pub struct Featurizer {
     /// The network's parts and sizes.
     pub description: Description,
-    /// Fixed word vectors, a table for each language.
+    /// Fixed word vectors, a table for each language, and perhaps one of word pieces.
     pub tables: Vec<VectorTable>,
     /// The words that have a learnt vector. Present only when there are no tables.
     pub words: Option<Vocabulary>,
@@ -28,6 +29,8 @@ pub struct Featurizer {
     pub alphabet: Vec<char>,
     /// The name lists whose hits are features.
     pub gazetteer: Option<Gazetteer>,
+    /// The transformer whose states are features.
+    pub encoder: Option<Encoder>,
 }
 
 /// The inputs for a list of word forms. Number 0 stands for an unknown word or character.
@@ -64,6 +67,17 @@ impl Featurizer {
     /// The width of all the tables together.
     pub fn fixed_width(&self) -> usize {
         self.tables.iter().map(VectorTable::dimensions).sum()
+    }
+
+    /// The encoder's state for each row of `packing`, the layout of `posts`, if there is an encoder.
+    pub fn states(&self, posts: &[Vec<&str>], packing: &Packing) -> Option<Vec<f32>> {
+        self.encoder.as_ref().map(|encoder| encoder.states(&self.description.encoder, posts, packing))
+    }
+
+    /// Whether `other` has the same [`states`](Self::states).
+    pub(crate) fn shares_states(&self, other: &Self) -> bool {
+        self.encoder.as_ref().zip(other.encoder.as_ref()).is_some_and(|(ours, theirs)| ours.is(theirs))
+            && self.description.encoder == other.description.encoder
     }
 
     /// The features of `forms`.

@@ -30,12 +30,13 @@ pub use tagger::Tagger;
 pub mod internal {
     pub use crate::doubt::{Doubt, doubts};
     pub use crate::features::{Featurizer, WordFeatures};
-    pub use crate::model::archive::{Archive, Tensor, write_atomically};
+    pub use crate::model::archive::{Archive, Tensor, map_file, write_atomically};
     pub use crate::model::description::{Combiner, CrfScores, Description, TagScheme};
+    pub use crate::model::encoder::{Encoder, Known, post_key};
     pub use crate::model::gazetteer::Gazetteer;
     pub use crate::model::layout::{Cnn, Layout, Part, Role};
     pub use crate::model::lexicon::Lexicon;
-    pub use crate::model::table::{VectorTable, VectorTableBuilder};
+    pub use crate::model::table::{VectorTable, VectorTableBuilder, cut_into_pieces};
     pub use crate::model::tags::TagSet;
     pub use crate::model::vocabulary::Vocabulary;
     pub use crate::model::{FORMAT_VERSION, Member, Merge, Model, Provenance};

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use jerga_corpus::{Document, Label, Span};
 
 use crate::infer::window::Window;
-use crate::infer::{BATCH_TOKENS, Found, Networks, Workers};
+use crate::infer::{BATCH_TOKENS, Caches, Found, Networks, Workers};
 use crate::model::Model;
 use crate::model::description::Combiner;
 use crate::overrides::Overrides;
@@ -116,6 +116,14 @@ impl Tagger {
             .collect()
     }
 
+    /// For each of `posts`, which is neither empty nor longer than a window, the likely pairs of a tag and the one before:
+    /// their token, their number and their probability. The members all have the same tags.
+    pub fn marginals(&self, posts: &[Vec<&str>]) -> Vec<Vec<[f32; 3]>> {
+        let windows: Vec<Window> =
+            posts.iter().enumerate().flat_map(|(post, words)| Window::cover(post, words.len())).collect();
+        self.run(&windows, |window| posts[window.post].clone(), Networks::marginals)
+    }
+
     /// The document's own spans, which fit its tokens, each with the model's probability.
     pub(crate) fn weigh(&self, document: &Document) -> Vec<Span> {
         let (tokens, words, mut rest) = (document.tokenize(), document.words(), document.spans());
@@ -145,7 +153,7 @@ impl Tagger {
                 .collect()
         };
         let mut kept = vec![Vec::new(); posts.len()];
-        for (window, found) in windows.iter().zip(self.tag_windows(&windows, words)) {
+        for (window, found) in windows.iter().zip(self.run(&windows, words, Networks::tag)) {
             window.keep(found, &mut kept[window.post]);
         }
         for ((post, tokens), found) in posts.iter().zip(&tokens).zip(&mut kept) {
@@ -162,7 +170,12 @@ impl Tagger {
     }
 
     /// Sorts the windows by length into batches, and shares those among threads.
-    fn tag_windows<'a>(&self, windows: &[Window], words: impl Fn(&Window) -> Vec<&'a str> + Sync) -> Vec<Vec<Found>> {
+    fn run<'a, T: Clone + Send>(
+        &self,
+        windows: &[Window],
+        words: impl Fn(&Window) -> Vec<&'a str> + Sync,
+        job: impl Fn(&Networks, &[Vec<&str>], &mut Caches) -> Vec<Vec<T>> + Sync,
+    ) -> Vec<Vec<T>> {
         let mut results = vec![Vec::new(); windows.len()];
         let mut jobs: Vec<_> = windows.iter().zip(&mut results).collect();
         jobs.sort_by_key(|(window, _)| std::cmp::Reverse(window.seen.len()));
@@ -179,7 +192,7 @@ impl Tagger {
                 while let Some(batch) = next() {
                     let posts: Vec<_> = batch.iter().map(|(window, _)| words(window)).collect();
                     for ((_, result), found) in
-                        batch.iter_mut().zip(worker.run(|caches| self.networks.tag(&posts, caches)))
+                        batch.iter_mut().zip(worker.run(|caches| job(&self.networks, &posts, caches)))
                     {
                         **result = found;
                     }

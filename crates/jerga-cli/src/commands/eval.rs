@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use jerga_corpus::read::{Column, Labels, Options};
-use jerga_corpus::score::{Comparison, Counts, Reading, Score, line_up};
-use jerga_corpus::{Document, Repairs, Scheme, count, thousands};
-use serde_json::{Value, json};
+use jerga_corpus::score::{Reading, line_up, unseen};
+use jerga_corpus::{Document, Repairs, Scheme};
 
-use crate::flags::{CorpusFlags, OverrideFlags, Threads};
-use crate::terminal::{self, percent};
-use crate::{Status, input, output};
+use crate::flags::{CorpusFlags, OverrideFlags, Threads, probability};
+use crate::scores::Report;
+use crate::{Status, input};
 
 /// Score a model, or a file of predictions, against gold labels
 #[derive(Args)]
@@ -38,6 +37,12 @@ pub(crate) struct Eval {
     /// Give the model each post's text and not its gold tokens
     #[arg(long, requires = "model")]
     raw: bool,
+    /// The posts that the system learnt from, to score the names that they do not have apart
+    #[arg(long, value_name = "FILE")]
+    train: Vec<PathBuf>,
+    /// Leave out the model's entities whose probability is below this
+    #[arg(long, value_name = "P", value_parser = probability, conflicts_with_all = ["predicted", "predicted_column"])]
+    min_score: Option<f32>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -57,22 +62,30 @@ impl Eval {
         }
         let (gold, summary) = input::corpus(&self.gold, &options, self.reading.repairs(), Repairs::flatten)?;
         ensure!(!gold.is_empty(), "{}: there are no posts to score", summary.file);
-        let score = |path: &Path| -> Result<Score> {
+        let mut train = Vec::new();
+        for path in &self.train {
+            train.extend(
+                input::corpus(path, &self.reading.options(Labels::Required), self.reading.repairs(), Repairs::flatten)?
+                    .0,
+            );
+        }
+        let score = |path: &Path| -> Result<Report> {
             let (predicted, scheme) = if self.model.is_some() {
                 (self.tag(path, &gold, &options)?, Scheme::Bio)
             } else {
                 self.read(path, &gold)?
             };
-            Ok(Score::new(&gold, &predicted, Reading { gold: summary.scheme, predicted: scheme, strict: self.strict }))
+            let report = Report::new(
+                &gold,
+                &predicted,
+                Reading { gold: summary.scheme, predicted: scheme, strict: self.strict },
+            );
+            Ok(Report { unseen: (!self.train.is_empty()).then(|| unseen(&gold, &predicted, &train)), ..report })
         };
         let first = score(self.model.as_ref().or(self.predicted.as_ref()).unwrap_or(&self.gold))?;
         let second = self.against.as_deref().map(score).transpose()?;
-        let against = second.map(|second| (second.total().f1(), first.compare(&second)));
-        if self.json {
-            output::print_json(&to_json(&first, against))
-        } else {
-            output::print(&to_text(&first, against))
-        }?;
+        let against = second.map(|second| (second.score.total().f1(), first.score.compare(&second.score)));
+        Report { against, ..first }.print(self.json)?;
         Ok(Status::Done)
     }
 
@@ -82,7 +95,8 @@ impl Eval {
         input::compare_labels(gold, &labels, "the model");
         let posts: Vec<_> =
             gold.iter().cloned().map(|post| if self.raw { post.without_tokens() } else { post }).collect();
-        let found = tagger.tag_documents(&posts);
+        let mut found = tagger.tag_documents(&posts);
+        found.iter_mut().for_each(|spans| spans.retain(|span| span.score() >= self.min_score));
         let mut predicted: Vec<_> = posts.into_iter().zip(found).map(|(post, spans)| post.with_spans(spans)).collect();
         predicted.iter_mut().for_each(|post| post.rename(&options.map));
         Ok(predicted)
@@ -100,62 +114,4 @@ impl Eval {
         }
         Ok((predicted, summary.scheme))
     }
-}
-
-fn to_json(score: &Score, against: Option<(f64, Comparison)>) -> Value {
-    let figures = |counts: Counts| {
-        let Counts { correct, predicted, gold } = counts;
-        json!({"precision": counts.precision(), "recall": counts.recall(), "f1": counts.f1(), "support": gold, "predicted": predicted, "correct": correct})
-    };
-    let mut report = figures(score.total());
-    report["types"] = score.types.iter().map(|(label, &counts)| (label.to_string(), figures(counts))).collect();
-    report["accuracy"] = score.accuracy().into();
-    report["tokens"] = score.tokens.into();
-    report["f1_interval"] = json!(score.interval());
-    report["errors"] = json!(score.mistakes);
-    if let Some((f1, comparison)) = against {
-        report["against"] = json!(comparison);
-        report["against"]["f1"] = f1.into();
-    }
-    report
-}
-
-fn to_text(score: &Score, against: Option<(f64, Comparison)>) -> String {
-    let row = |name: &str, counts: Counts| {
-        vec![
-            name.to_owned(),
-            percent(counts.precision()),
-            percent(counts.recall()),
-            percent(counts.f1()),
-            thousands(counts.gold),
-        ]
-    };
-    let mut rows = vec![["", "precision", "recall", "F1", "support"].map(String::from).into()];
-    rows.extend(score.types.iter().map(|(label, &counts)| row(label, counts)));
-    rows.push(row("overall", score.total()));
-    let ([low, high], errors) = (score.interval().map(percent), score.mistakes);
-    let mut notes = vec![
-        ["F1 interval".into(), format!("{low} to {high} (95%, by resampling posts)")].into(),
-        ["token accuracy".into(), format!("{} of {}", percent(score.accuracy()), count(score.tokens, "token"))].into(),
-        [
-            "errors".into(),
-            format!(
-                "{} missed, {} spurious, {} boundary, {} type",
-                errors.missed, errors.spurious, errors.boundary, errors.wrong_type
-            ),
-        ]
-        .into(),
-    ];
-    if let Some((f1, Comparison { difference, interval, p_value })) = against {
-        let [difference, low, high] =
-            [difference, interval[0], interval[1]].map(|value| format!("{:+.2}", 100.0 * value));
-        notes.push(
-            [
-                "against".into(),
-                format!("F1 {}; the first is {difference} ({low} to {high}, p = {p_value:.3})", percent(f1)),
-            ]
-            .into(),
-        );
-    }
-    format!("{}\n{}", terminal::table(&rows, 1), terminal::table(&notes, 2))
 }

@@ -75,12 +75,9 @@ impl Subject<'_> {
         let tags = post.encode(&ranges, Scheme::Bio);
         let token = |(at, weights): (usize, &[f32])| {
             let form = featurizer.form(words[at]).into_owned();
-            let vocabularies =
-                featurizer.tables.iter().map(|table| table.words()).chain(&featurizer.words).zip(&self.sources);
-            let found_in = vocabularies
-                .filter(|(words, _)| words.look_up(&form).is_some())
-                .map(|(_, name)| name.as_str())
-                .collect();
+            let learnt = featurizer.words.iter().map(|words| words.look_up(&form).is_some());
+            let listed = featurizer.tables.iter().map(|table| table.lists(&form)).chain(learnt).zip(&self.sources);
+            let found_in = listed.filter(|source| source.0).map(|(_, name)| name.as_str()).collect();
             let (start, end, tag) = (map.offset(ranges[at].start), map.offset(ranges[at].end), tags[at].to_string());
             Token {
                 text: words[at],

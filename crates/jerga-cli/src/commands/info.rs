@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use jerga::internal::{FORMAT_VERSION, Member, Model};
+use jerga::internal::{Encoder, FORMAT_VERSION, Member, Model};
 use jerga_corpus::{Place, count, thousands};
 use jerga_text::names::Keys;
 use jerga_train::Recipe;
@@ -30,6 +30,10 @@ pub(crate) struct Info {
     recipe: bool,
 }
 
+fn precision(encoder: &Encoder) -> &'static str {
+    if encoder.transformer().weights().is_quantized() { "int8" } else { "f32" }
+}
+
 fn member_json(member: &Member) -> Value {
     let (run, featurizer) = (&member.provenance, &member.featurizer);
     let tables = featurizer.tables.iter();
@@ -41,10 +45,12 @@ fn member_json(member: &Member) -> Value {
         "parameters": member.layout().parameters(),
         "vectors": vectors,
         "gazetteer": featurizer.gazetteer.as_ref().map(|names| json!({"lists": names.lists(), "names": names.size()})),
+        "encoder": featurizer.encoder.as_ref().map(|encoder| json!({"name": encoder.name(), "layers": encoder.transformer().shape().layers, "precision": precision(encoder)})),
         "labels": member.tags.labels(),
         "train_posts": run.train_posts,
         "partial_posts": run.partial_posts,
         "source_posts": run.source_posts,
+        "taught_posts": run.taught_posts,
         "continued": run.continued,
         "dev_posts": run.dev_posts,
         "dev_f1": run.dev_f1,
@@ -57,19 +63,30 @@ fn member_json(member: &Member) -> Value {
 fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
     let (run, featurizer) = (&member.provenance, &member.featurizer);
     let (description, name) = (&featurizer.description, |value: Value| value.as_str().unwrap_or_default().to_owned());
-    let tables = featurizer
-        .tables
-        .iter()
-        .map(|table| format!("{} ({} × {})", table.name(), count(table.words().size(), "word"), table.dimensions()));
+    let tables = featurizer.tables.iter().map(|table| {
+        format!(
+            "{} ({} × {})",
+            table.name(),
+            count(table.words().size(), if table.has_pieces() { "piece" } else { "word" }),
+            table.dimensions()
+        )
+    });
     let learnt = featurizer.words.iter().map(|words| format!("none; learnt {}", count(words.size(), "word")));
-    let posts =
-        [(run.train_posts, "post"), (run.partial_posts, "partly labelled post"), (run.source_posts, "source post")];
+    let posts = [
+        (run.train_posts, "post"),
+        (run.partial_posts, "partly labelled post"),
+        (run.source_posts, "source post"),
+        (run.taught_posts, "teacher-labelled post"),
+    ];
     let posts = posts.into_iter().filter(|posts| posts.0 > 0).map(|(number, noun)| count(number, noun));
     let posts = list(posts.chain(run.continued.then(|| "from an earlier model".into())));
     let lists = featurizer
         .gazetteer
         .as_ref()
         .map(|names| format!("{} of {}", count(names.size(), "name"), list(names.lists())));
+    let encoder = featurizer.encoder.as_ref();
+    let encoder = encoder
+        .map(|encoder| format!("{}, layers {:?}, {}", encoder.name(), description.encoder.layers, precision(encoder)));
     let dev = run.dev_f1.map(|f1| format!("{} on {}", percent(f1), count(run.dev_posts, "post")));
     vec![
         ("recipe", run.recipe.clone()),
@@ -84,6 +101,7 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
         ),
         ("parameters", thousands(member.layout().parameters())),
         ("vectors", list(tables.chain(learnt))),
+        ("encoder", encoder.unwrap_or("none".into())),
         ("name lists", lists.unwrap_or("none".into())),
         ("trained on", format!("{posts}, seed {}, by jerga {}", run.seed, run.jerga_version)),
         ("dev F1", format!("{}, at epoch {}", dev.unwrap_or("not measured".into()), run.epoch)),

@@ -3,6 +3,7 @@
 pub(crate) mod autolabel;
 pub(crate) mod check;
 pub(crate) mod convert;
+pub(crate) mod distill;
 pub(crate) mod ensemble;
 pub(crate) mod eval;
 pub(crate) mod explain;

@@ -49,7 +49,7 @@ impl Stats {
 
     /// Of each vector file, and of all together.
     fn coverage(&self, posts: &[Document]) -> Result<Vec<(String, Coverage)>> {
-        let mut recipes = [Recipe::load(Recipe::DEFAULT)?];
+        let mut recipes = [Recipe::load("embedding-attention")?];
         recipes[0].set(&Setting { key: "training.frequent_words".into(), value: 0.into() })?;
         let tables = material::tables(&self.vectors, &recipes, &[posts])?;
         let groups = tables.chunks(1).chain((tables.len() > 1).then_some(&tables[..]));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use jerga::internal::Model;
-use jerga_train::{Recipe, Run, Setting};
+use jerga_train::{Recipe, Setting};
 use serde_json::json;
 
 use crate::terminal::{self, percent};
@@ -20,9 +20,12 @@ const MAX_RUNS: usize = 1000;
 
 /// Train a model for each point of a grid, and rank them by dev F1
 ///
-/// Run it again to go on after an interruption: finished models are kept.
+/// The default recipe and grid are those of the embedding-attention paper. Run it again to go on after an interruption: finished models are kept.
 #[derive(Args)]
 pub(crate) struct Sweep {
+    /// Labelled posts, in any format that jerga reads
+    #[arg(value_name = "TRAIN", required_unless_present = "partial")]
+    train: Option<PathBuf>,
     /// The folder for the models
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -76,7 +79,7 @@ impl Sweep {
     }
 
     pub(crate) fn run(self) -> Result<Status> {
-        let (base, points) = (self.training.recipe()?, self.points()?);
+        let (base, points) = (self.training.recipe("embedding-attention")?, self.points()?);
         let recipe = |point: &Vec<Setting>| {
             let mut recipe = base.clone();
             point.iter().try_for_each(|setting| recipe.set(setting)).map(|()| recipe)
@@ -85,12 +88,12 @@ impl Sweep {
         std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
         let paths: Vec<PathBuf> = points.iter().map(|point| self.output.join(file_name(point))).collect();
         paths.iter().try_for_each(|path| output::check_writable(path))?;
-        let data = self.training.data(&recipes)?;
+        let mut data = self.training.data(self.train.as_deref(), &recipes)?;
         ensure!(!data.dev.is_empty(), "a sweep needs a dev set to rank its runs by\nhint: pass --dev FILE");
         let mut results = Vec::new();
         for (number, ((point, recipe), path)) in (1..).zip(points.iter().zip(&recipes).zip(&paths)) {
             terminal::note(format_args!("run {number} of {}: {}", points.len(), terminal::list(point)));
-            let (run, resume) = (Run::new(recipe, &data, self.training.seed), training::checkpoint(path).exists());
+            let (run, resume) = (self.training.start(recipe, &mut data)?, training::checkpoint(path).exists());
             if path.exists() && !resume {
                 let hint = "give this sweep another folder, or delete the file";
                 ensure!(

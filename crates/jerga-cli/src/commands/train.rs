@@ -4,52 +4,50 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use jerga::internal::Model;
-use jerga_train::Run;
+use jerga_train::Recipe;
 
-use crate::training::{self, Training};
-use crate::{Status, output, terminal};
+use crate::training::Training;
+use crate::{Status, folds, output};
 
 /// Train a model on labelled posts
 ///
 /// Ctrl-C saves the best model so far, and --resume goes on from there.
 #[derive(Args)]
 pub(crate) struct Train {
+    /// Labelled posts, in any format that jerga reads
+    #[arg(value_name = "TRAIN", required_unless_present = "partial")]
+    train: Option<PathBuf>,
     /// The model file to write
-    #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "MODEL", required_unless_present = "folds")]
+    output: Option<PathBuf>,
     /// Go on with an interrupted run that had the same arguments
-    #[arg(long)]
+    #[arg(long, conflicts_with = "folds")]
     resume: bool,
+    /// Cross-validate: score each of K shares of TRAIN with a model of the others. With -o, then train on all
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(2..=100), requires = "train")]
+    folds: Option<u8>,
+    /// Print the scores of --folds as JSON
+    #[arg(long, requires = "folds")]
+    json: bool,
     #[command(flatten)]
     training: Training,
 }
 
 impl Train {
     pub(crate) fn run(self) -> Result<Status> {
-        let recipes = [self.training.recipe()?];
-        output::check_writable(&self.output)?;
-        output::check_apart(&self.output, self.training.inputs())?;
-        let data = self.training.data(&recipes)?;
-        let (run, checkpoint) = (Run::new(&recipes[0], &data, self.training.seed), training::checkpoint(&self.output));
-        match (self.resume, checkpoint.exists()) {
-            (true, false) if Model::load(&self.output).is_ok_and(|model| run.made(&model)) => {
-                terminal::note(format_args!("{} is the finished model of this run", self.output.display()));
-                return Ok(Status::Done);
-            }
-            (true, false) => terminal::warn(format_args!(
-                "there is no {} to resume from: starting at the beginning",
-                checkpoint.display()
-            )),
-            (false, true) => {
-                terminal::warn(format_args!("starting again; to go on from {}, pass --resume", checkpoint.display()))
-            }
-            _ => {}
+        let recipes = [self.training.recipe(Recipe::DEFAULT)?];
+        if let Some(output) = &self.output {
+            output::check_writable(output)?;
+            output::check_apart(output, self.training.inputs().chain(self.train.as_deref()))?;
         }
-        let status = self.training.complete(run, &self.output, self.resume && checkpoint.exists())?;
-        if status == Status::Interrupted {
-            terminal::note("to go on, run the same command with --resume");
+        let (data, recipe) = (self.training.data(self.train.as_deref(), &recipes)?, &recipes[0]);
+        let status = match self.folds {
+            Some(folds) => folds::cross_validate(&self.training, recipe, &data, folds.into(), self.json)?,
+            None => Status::Done,
+        };
+        match self.output.filter(|_| status == Status::Done) {
+            Some(output) => self.training.make(recipe, data, &output, self.resume),
+            None => Ok(status),
         }
-        Ok(status)
     }
 }

@@ -76,7 +76,9 @@ fn parts_of_names_and_one_word_titles_are_left_out() {
     let common: Vec<String> = ('a'..='t').map(|letter| format!("word{letter}")).collect();
     let mut posts: Vec<String> = common.iter().map(|word| format!("so I say {word} again")).collect();
     posts.extend(["see you on Sunday then", "we saw Blade Runner last night", "I flew to Lima today"].map(Into::into));
-    posts.extend(["we met in Hyde Park at two", "a run in Regent Park at one", "we like the Park a lot"].map(Into::into));
+    posts.extend(
+        ["we met in Hyde Park at two", "a run in Regent Park at one", "we like the Park a lot"].map(Into::into),
+    );
     desk.write("posts.txt", posts.join("\n"));
     desk.write("lists/geoloc.txt", "Lima\nPark\n");
     let reasons = |titles: &[String]| {

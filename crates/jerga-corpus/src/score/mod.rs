@@ -1,14 +1,16 @@
 //! Compares predicted entities with gold ones. An entity is right if its range and label are.
 
 mod bootstrap;
+mod confidence;
 mod pairing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::AddAssign;
 
 use serde::Serialize;
 
 pub use self::bootstrap::Comparison;
+pub use self::confidence::{Bin, Confidence};
 pub use self::pairing::line_up;
 use crate::{Document, Label, Scheme, Span};
 
@@ -154,4 +156,17 @@ impl Score {
     pub fn accuracy(&self) -> f64 {
         share(self.right_tokens, self.tokens)
     }
+}
+
+/// The counts of the entities, gold or predicted, whose text is no name in `train`, whatever its case, spacing or label.
+pub fn unseen(gold: &[Document], predicted: &[Document], train: &[Document]) -> Counts {
+    let name = |post: &Document, span: &Span| post.text[span.range()].to_lowercase().replace(char::is_whitespace, "");
+    let seen: HashSet<String> =
+        train.iter().flat_map(|post| post.spans.iter().map(move |span| name(post, span))).collect();
+    let new = |post: &Document| {
+        post.spans.iter().filter(|span| !seen.contains(&name(post, span))).cloned().collect::<Vec<_>>()
+    };
+    let mut score = Score::default();
+    gold.iter().zip(predicted).for_each(|(gold, predicted)| score.add(&new(gold), &new(predicted)));
+    score.total()
 }

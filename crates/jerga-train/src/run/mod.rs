@@ -4,13 +4,14 @@ mod checkpoint;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use jerga::Tagger;
-use jerga::internal::{Member, Merge, Model, Provenance, Tensor};
+use jerga::internal::{Member, Merge, Model, Part, Provenance, Tensor};
 use jerga_corpus::Document;
 use jerga_corpus::score::{Counts, Score};
 use serde::{Deserialize, Serialize};
@@ -20,12 +21,14 @@ use crate::network::{Dropout, Network};
 use crate::ops::Values;
 use crate::optimizer::Matrices;
 use crate::plan::{Plan, Step, random};
-use crate::schedule::Pace;
+use crate::schedule::{Pace, Precision, Schedule};
 use crate::setup::Setup;
-use crate::{Data, Error, Recipe};
+use crate::{Data, Error, Recipe, equip, finetune};
 
 /// The most tokens in one pass. A batch of long posts takes several, so that memory is bounded.
 const PASS_TOKENS: usize = 8192;
+/// The same, when a transformer is trained.
+const TUNED_PASS_TOKENS: usize = 512;
 
 /// One epoch's results.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +39,7 @@ pub struct EpochReport {
     pub loss: f64,
     /// The entities of the dev posts, if there are any.
     pub dev: Option<Counts>,
-    /// The learning rate that it had.
+    /// The learning rate of its last step.
     pub rate: f64,
     /// Whether its weights are kept for being the best so far.
     pub best: bool,
@@ -90,6 +93,8 @@ struct Position {
 /// run that is resumed goes on exactly as it would have.
 pub struct Run<'a> {
     recipe: &'a Recipe,
+    /// The recipe's, with the number of epochs that this data gets.
+    schedule: Schedule,
     data: &'a Data,
     setup: Setup<'a>,
     plan: Plan,
@@ -108,6 +113,10 @@ fn fingerprint(recipe: &Recipe, data: &Data, setup: &Setup<'_>, seed: u64) -> St
     }
     data.dev.iter().for_each(|post| hasher.update(format!("{:?} {:?}", post.words(), post.spans()).as_bytes()));
     data.gazetteer.iter().for_each(|gazetteer| hasher.update(&gazetteer.fingerprint().to_le_bytes()));
+    data.encoder.iter().for_each(|encoder| hasher.update(&encoder.fingerprint().to_le_bytes()));
+    for taught in data.taught.iter().flat_map(|taught| taught.lessons.iter().collect::<BTreeMap<_, _>>()) {
+        hasher.update(taught.1.bytes());
+    }
     for tensor in data.init.iter().flat_map(|init| init.weights.values()) {
         hasher.update(bytemuck::cast_slice(&tensor.to_floats()));
     }
@@ -120,11 +129,14 @@ impl<'a> Run<'a> {
         let setup = Setup::new(recipe, data, seed);
         let corpora = setup.corpora.iter().map(|corpus| (corpus.turn, corpus.examples.posts.len())).collect();
         let (fingerprint, pace) = (fingerprint(recipe, data, &setup, seed), Pace::new(&recipe.training));
+        let plan = Plan { seed, batch_size: recipe.training.batch_size, epochs: recipe.training.epochs, corpora };
+        let schedule = recipe.training.fitted(plan.steps());
         Self {
             recipe,
+            plan: Plan { epochs: schedule.epochs, ..plan },
+            schedule,
             data,
             setup,
-            plan: Plan { seed, batch_size: recipe.training.batch_size, corpora },
             kept: Vec::new(),
             position: Position { fingerprint, pace, steps: 0, step: 0, loss: 0.0 },
         }
@@ -144,9 +156,7 @@ impl<'a> Run<'a> {
         stop: &AtomicBool,
         mut report: impl FnMut(Event) + Send,
     ) -> Result<Outcome, Error> {
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().expect("the system can start threads");
-        let (steps, schedule) = (self.plan.steps(), &self.recipe.training);
+        let (pool, steps, schedule) = (equip::pool(threads), self.plan.steps(), &self.schedule.clone());
         let mut next_save = Instant::now();
         while self.position.pace.epochs_left(steps, schedule)[0] > 0 {
             if self.position.pace.epochs > 0 && Instant::now() >= next_save {
@@ -155,15 +165,17 @@ impl<'a> Run<'a> {
                 self.save(checkpoint)?;
                 next_save = start + 50 * start.elapsed();
             }
-            let (start, epoch, rate) = (Instant::now(), self.position.pace.epochs + 1, self.position.pace.rate);
+            let (start, epoch) = (Instant::now(), self.position.pace.epochs + 1);
             let plan = self.plan.epoch(epoch - 1);
             let tokens = pool.install(|| self.epoch(&plan, stop, &mut report))?;
             if self.position.step < plan.len() {
                 self.save(checkpoint)?;
                 return Ok(self.outcome(false));
             }
-            let (time, loss, dev) =
-                (start.elapsed(), self.position.loss / self.plan.corpora[0].1 as f64, self.score(threads));
+            let posts = self.plan.corpora[0].1 * schedule.members;
+            let (time, rate, loss) =
+                (start.elapsed(), self.position.pace.rate * self.slope(), self.position.loss / posts as f64);
+            let dev = self.score(threads);
             let kept = self.position.pace.end_epoch(dev.map(|dev| dev.f1()), steps, schedule);
             if kept {
                 self.kept = self.members();
@@ -184,18 +196,26 @@ impl<'a> Run<'a> {
 
     /// Takes the rest of the steps of this epoch's `plan`, unless stopped, and counts their tokens.
     fn epoch(&mut self, plan: &[Step], stop: &AtomicBool, report: &mut impl FnMut(Event)) -> Result<usize, Error> {
-        let (epoch, schedule, mut tokens) = (self.position.pace.epochs + 1, &self.recipe.training, 0);
+        let (epoch, schedule, mut tokens) = (self.position.pace.epochs + 1, &self.schedule, 0);
         for step in plan.iter().skip(self.position.step).take_while(|_| !stop.load(Ordering::Relaxed)) {
             (self.position.step, self.position.steps) = (self.position.step + 1, self.position.steps + 1);
             let random = random(self.plan.seed, "dropout", self.position.steps);
-            let mut dropout = Dropout { rate: schedule.dropout, words: schedule.word_dropout, random };
+            let mut dropout = Dropout {
+                rate: schedule.dropout,
+                words: schedule.word_dropout,
+                states: schedule.encoder.dropout,
+                random,
+            };
             let (loss, gradients) = self.gradients(step, &mut dropout);
             if !loss.is_finite() {
                 return Err(Error::Diverged(epoch));
             }
+            let (own, slower) =
+                (self.position.pace.rate * self.slope(), schedule.encoder.learning_rate / schedule.learning_rate);
+            let rate = |part| if let Part::Encoder(..) = part { own * slower } else { own } as f32;
             let Setup { corpora, nets, optimizer, .. } = &mut self.setup;
             for (&net, gradients) in corpora[step.corpus].nets.iter().zip(&gradients) {
-                optimizer.step(&nets[net].keys, gradients, self.position.pace.rate as f32, schedule.clip as f32);
+                optimizer.step(&nets[net].keys, gradients, rate, schedule.clip as f32);
             }
             self.position.loss += if step.corpus == 0 { f64::from(loss) } else { 0.0 };
             tokens += corpora[step.corpus].examples.size(&step.posts);
@@ -207,17 +227,32 @@ impl<'a> Run<'a> {
         Ok(tokens)
     }
 
+    /// The share of the learning rate that the latest step has.
+    fn slope(&self) -> f64 {
+        self.schedule.slope(self.position.steps, self.plan.total())
+    }
+
+    fn is_tuned(&self) -> bool {
+        self.data.encoder.is_some() && self.schedule.encoder.tuned_layers > 0
+    }
+
     /// The sum of the losses of a step's posts, and the gradient of their mean for each network
     /// that learns from them.
     fn gradients(&self, Step { corpus, posts }: &Step, dropout: &mut Dropout) -> (f32, Vec<Matrices>) {
         let corpus = &self.setup.corpora[*corpus];
         let (mut total, mut sums) = (0.0, vec![Matrices::new(); corpus.nets.len()]);
-        for pass in posts.chunks(posts.len().div_ceil(corpus.examples.size(posts).div_ceil(PASS_TOKENS))) {
+        let passes =
+            corpus.examples.size(posts).div_ceil(if self.is_tuned() { TUNED_PASS_TOKENS } else { PASS_TOKENS });
+        for pass in posts.chunks(posts.len().div_ceil(passes)) {
             let batch = corpus.examples.batch(pass, &corpus.featurizer);
             for (net, sums) in corpus.nets.iter().map(|&net| &self.setup.nets[net]).zip(&mut sums) {
                 let network = Network::new(&corpus.featurizer, &net.tags, &self.setup.optimizer.weights(&net.keys));
-                let allowed: Vec<_> = pass.iter().map(|&post| corpus.examples.allowed(post, &net.tags)).collect();
-                let loss = network.losses(&batch, &allowed, dropout).sum();
+                let allowed = || pass.iter().map(|&post| corpus.examples.allowed(post, &net.tags)).collect::<Vec<_>>();
+                let loss = match corpus.lessons {
+                    Some(lessons) => network.taught_loss(&batch, lessons, dropout),
+                    None => network.losses(&batch, &allowed(), dropout),
+                };
+                let loss = loss.sum();
                 total += loss.clone().into_scalar::<f32>();
                 let mut gradients = (loss / posts.len() as f32).backward();
                 for (part, leaf) in network.leaves {
@@ -252,14 +287,19 @@ impl<'a> Run<'a> {
 
     fn model(&self, members: &[Matrices], provenance: &Provenance) -> Model {
         let target = &self.setup.corpora[0];
+        let mut featurizer = target.featurizer.clone();
+        if let Some(encoder) = featurizer.encoder.as_mut().filter(|_| self.is_tuned()) {
+            *encoder = finetune::trained(encoder, &members[0], self.schedule.encoder.precision == Precision::Int8);
+        }
+        let is_own = |(part, _): &(&Part, &Values)| !matches!(part, Part::Encoder(..));
         let member = |(&net, weights): (&usize, &Matrices)| Member {
-            featurizer: target.featurizer.clone(),
+            featurizer: featurizer.clone(),
             lexicon: self.setup.lexicon.clone(),
             tags: self.setup.nets[net].tags.clone(),
-            weights: weights.iter().map(|(&part, values)| (part, tensor(values))).collect(),
+            weights: weights.iter().filter(is_own).map(|(&part, values)| (part, tensor(values))).collect(),
             provenance: provenance.clone(),
         };
-        let merge = if members.len() > 1 { Merge::Likeliest } else { Merge::Vote };
+        let merge = if self.schedule.per_type && members.len() > 1 { Merge::Likeliest } else { Merge::Vote };
         Model { members: target.nets.iter().zip(members).map(member).collect(), merge }
     }
 
@@ -273,6 +313,7 @@ impl<'a> Run<'a> {
             train_posts: self.data.train.len(),
             partial_posts: self.data.partial.len(),
             source_posts: self.data.sources.iter().map(Vec::len).sum(),
+            taught_posts: self.data.taught.as_ref().map_or(0, |taught| taught.posts.len()),
             continued: self.data.init.is_some(),
             dev_posts: self.data.dev.len(),
             epoch,

@@ -97,8 +97,11 @@ fn compare(recipe: &Recipe, data: &Data) -> usize {
             };
             *allowed = if fits { 0.0 } else { FORBIDDEN };
         }
-        let losses =
-            network.losses(&batch, &allowed, &mut Dropout { rate: 0.0, words: true, random: random(0, "", 0) });
+        let losses = network.losses(
+            &batch,
+            &allowed,
+            &mut Dropout { rate: 0.0, words: true, states: 0.0, random: random(0, "", 0) },
+        );
         let expected = (-losses.narrow(0, post, 1).into_scalar::<f32>()).exp();
         assert!((span.score().unwrap() - expected).abs() < 1e-4, "{span:?} should have {expected} under\n{recipe}");
     }

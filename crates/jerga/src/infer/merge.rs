@@ -3,16 +3,19 @@
 use std::ops::Range;
 
 use jerga_corpus::Label;
-use jerga_kernels::Packing;
 use jerga_kernels::crf::Lattice;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use jerga_kernels::{Packing, add_scaled};
 
 use super::cache::WordCache;
 use super::network::Network;
+use crate::model::encoder::post_key;
 use crate::model::{Merge, Model};
 
 /// The memory that one thread's word caches may fill.
 const CACHE_BYTES: usize = 96 << 20;
+
+/// A pair of tags has no weight below this share of the likeliest pair's probability.
+const SLIGHT: f32 = 2e-4;
 
 /// An entity, as a range of tokens.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,20 +64,39 @@ impl Networks {
         self.run(&[post.to_vec()], caches, |_, lattices| self.score(entities.clone(), lattices)).concat()
     }
 
-    /// The entities that `choose` picks in each post.
-    fn run(
+    /// For each post, the pairs of tags that have any weight, as their token, their number and the mean
+    /// of their probabilities. The members all have the same tags.
+    pub(crate) fn marginals(&self, posts: &[Vec<&str>], caches: &mut Caches) -> Vec<Vec<[f32; 3]>> {
+        self.run(posts, caches, |tokens, lattices| {
+            let (posteriors, mut found): (Vec<_>, _) = (lattices.iter().map(Lattice::posterior).collect(), Vec::new());
+            for token in 0..tokens.len() {
+                let mut sums = vec![0.0; lattices[0].transitions.len()];
+                posteriors.iter().for_each(|posterior| add_scaled(&mut sums, 1.0, posterior.pairs(token)));
+                let floor = SLIGHT * sums.iter().copied().fold(0.0, f32::max);
+                let kept = || sums.iter().enumerate().filter(|pair| *pair.1 >= floor);
+                let total: f32 = kept().map(|pair| pair.1).sum();
+                found.extend(kept().map(|(pair, sum)| [token as f32, pair as f32, sum / total]));
+            }
+            found
+        })
+    }
+
+    /// What `choose` makes of each post.
+    fn run<T>(
         &self,
         posts: &[Vec<&str>],
         caches: &mut Caches,
-        choose: impl Fn(&[&str], &[Lattice<'_>]) -> Vec<Found>,
-    ) -> Vec<Vec<Found>> {
+        choose: impl Fn(&[&str], &[Lattice<'_>]) -> T,
+    ) -> Vec<T> {
         let packing = Packing::new(posts.iter().map(Vec::len).collect());
-        let scores: Vec<_> = self
-            .members
-            .iter()
-            .zip(&mut caches.0)
-            .map(|(member, cache)| member.scores(posts, &packing, cache))
-            .collect();
+        let (mut scores, mut encoded) = (Vec::new(), None);
+        for (number, (member, cache)) in self.members.iter().zip(&mut caches.0).enumerate() {
+            let featurizer = &member.words.featurizer;
+            if number == 0 || !featurizer.shares_states(&self.members[number - 1].words.featurizer) {
+                encoded = featurizer.states(posts, &packing);
+            }
+            scores.push(member.scores(posts, &packing, encoded.as_deref(), cache));
+        }
         let tag = |(post, tokens): (usize, &Vec<&str>)| {
             let members = self.members.iter().zip(&scores);
             let lattices: Vec<_> =
@@ -91,10 +113,7 @@ impl Networks {
                 self.score(majority((0..self.members.len()).flat_map(decode).collect(), self.members.len()), lattices)
             }
             Merge::Likeliest => likeliest(self.score((0..self.members.len()).flat_map(decode).collect(), lattices)),
-            Merge::Random => {
-                let hash = tokens.iter().fold(0, |seed, token| xxh3_64_with_seed(token.as_bytes(), seed));
-                self.score(decode((hash % self.members.len() as u64) as usize), lattices)
-            }
+            Merge::Random => self.score(decode((post_key(tokens) % self.members.len() as u64) as usize), lattices),
         }
     }
 

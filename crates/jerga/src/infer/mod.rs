@@ -7,7 +7,7 @@ pub(crate) mod window;
 mod words;
 mod worker;
 
-pub(crate) use merge::{Found, Networks};
+pub(crate) use merge::{Caches, Found, Networks};
 pub(crate) use worker::Workers;
 
 /// The most tokens that go through a network at once.

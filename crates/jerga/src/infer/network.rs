@@ -19,6 +19,7 @@ pub(super) struct Network {
     pub(super) words: WordEncoder,
     pub(super) tags: TagSet,
     hits: Option<PackedMatrix>,
+    states: Option<PackedMatrix>,
     layers: Vec<Layer>,
     scores: PackedMatrix,
     transitions: Vec<f32>,
@@ -36,14 +37,21 @@ impl Network {
             words: WordEncoder::new(member),
             tags: member.tags.clone(),
             hits: packed(member, Part::Hits),
+            states: packed(member, Part::States),
             layers: member.featurizer.description.hidden.iter().enumerate().map(layer).collect(),
             scores: packed(member, Part::Scores).expect("every layout has scores"),
             transitions,
         }
     }
 
-    /// The CRF's scores for each row of `packing`, the layout of `posts`.
-    pub(super) fn scores(&self, posts: &[Vec<&str>], packing: &Packing, cache: &mut WordCache) -> Vec<f32> {
+    /// The CRF's scores for each row of `packing`, the layout of `posts`, which has these `encoded` states.
+    pub(super) fn scores(
+        &self,
+        posts: &[Vec<&str>],
+        packing: &Packing,
+        encoded: Option<&[f32]>,
+        cache: &mut WordCache,
+    ) -> Vec<f32> {
         let forms = posts.iter().flatten().map(|token| self.words.featurizer.form(token));
         let symbols = packing.pack(cache.rows_of(forms, |missing| self.words.shares(missing)));
         // Every layer's states side by side: each layer reads all those below it.
@@ -54,7 +62,7 @@ impl Network {
             let lower = Matrix::new(&states, width).columns(0..top.end);
             let context = match context {
                 Some(weights) => Some(weights.apply(lower, None)),
-                None => self.hits(posts, packing),
+                None => self.surroundings(posts, packing, encoded),
             };
             let table = &cache.rows()[4 * top.end..];
             let output = lstm.run(
@@ -72,11 +80,16 @@ impl Network {
         self.scores.apply(Matrix::new(&states, width).columns(top), None)
     }
 
-    /// What the name lists add to the first layer's gates, if there are any.
-    fn hits(&self, posts: &[Vec<&str>], packing: &Packing) -> Option<Vec<f32>> {
-        let (weights, gazetteer) = self.hits.as_ref().zip(self.words.featurizer.gazetteer.as_ref())?;
-        let hits = gazetteer.hits(posts, packing);
-        Some(weights.apply(Matrix::new(&hits, gazetteer.width()), None))
+    /// What the name lists and the encoder add to the first layer's gates, if there are any.
+    fn surroundings(&self, posts: &[Vec<&str>], packing: &Packing, encoded: Option<&[f32]>) -> Option<Vec<f32>> {
+        let hits = self.words.featurizer.gazetteer.as_ref().map(|gazetteer| gazetteer.hits(posts, packing));
+        let inputs = [self.hits.as_ref().zip(hits.as_deref()), self.states.as_ref().zip(encoded)].into_iter().flatten();
+        inputs.map(|(weights, input)| weights.apply(Matrix::new(input, input.len() / packing.rows()), None)).reduce(
+            |mut sum, share| {
+                add_scaled(&mut sum, 1.0, &share);
+                sum
+            },
+        )
     }
 
     /// The lattice of the sequence at `rows` of `scores`.

@@ -1,15 +1,15 @@
 //! The container that models and checkpoints are saved in: a safetensors file with a JSON header
 //! and a checksum over everything.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use safetensors::{Dtype, SafeTensorError, SafeTensors, View};
+use jerga_kernels::Storage;
+pub use jerga_kernels::Tensor;
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
@@ -19,62 +19,6 @@ use crate::error::{Cause, Error};
 
 const HEADER_KEY: &str = "jerga";
 const CHECKSUM: &str = "checksum";
-
-type Storage = Arc<dyn AsRef<[u8]> + Send + Sync>;
-
-/// An array of little-endian values, in memory or in a mapped file. Cloning shares it.
-#[derive(Clone)]
-pub struct Tensor {
-    dtype: Dtype,
-    shape: Vec<usize>,
-    storage: Storage,
-    range: Range<usize>,
-}
-
-impl Tensor {
-    pub(crate) fn new(dtype: Dtype, shape: Vec<usize>, bytes: Vec<u8>) -> Self {
-        Self { dtype, shape, range: 0..bytes.len(), storage: Arc::new(bytes) }
-    }
-
-    /// A copy of `values`.
-    pub fn from_floats(values: &[f32], shape: &[usize]) -> Self {
-        Self::new(Dtype::F32, shape.to_vec(), bytemuck::cast_slice(values).to_vec())
-    }
-
-    /// A copy of the values of a tensor of floats.
-    pub fn to_floats(&self) -> Vec<f32> {
-        self.bytes().as_chunks().0.iter().map(|&value| f32::from_le_bytes(value)).collect()
-    }
-
-    pub(crate) fn bytes(&self) -> &[u8] {
-        &(*self.storage).as_ref()[self.range.clone()]
-    }
-
-    /// Its shape.
-    pub fn dimensions(&self) -> &[usize] {
-        &self.shape
-    }
-}
-
-const _: () = assert!(cfg!(target_endian = "little"), "tensors are saved as they lie in memory");
-
-impl View for &Tensor {
-    fn dtype(&self) -> Dtype {
-        self.dtype
-    }
-
-    fn shape(&self) -> &[usize] {
-        &self.shape
-    }
-
-    fn data(&self) -> Cow<'_, [u8]> {
-        self.bytes().into()
-    }
-
-    fn data_len(&self) -> usize {
-        self.range.len()
-    }
-}
 
 /// Named tensors under a header.
 pub struct Archive<H> {
@@ -95,8 +39,8 @@ pub(super) fn fingerprint(header: &str, tensors: &BTreeMap<String, Tensor>) -> u
     let mut hasher = Xxh3::new();
     hasher.update(header.as_bytes());
     for (name, tensor) in tensors {
-        let shape: Vec<String> = tensor.shape.iter().map(usize::to_string).collect();
-        hasher.update(format!("\n{name} {} {}\n", tensor.dtype, shape.join(",")).as_bytes());
+        let shape: Vec<String> = tensor.dimensions().iter().map(usize::to_string).collect();
+        hasher.update(format!("\n{name} {} {}\n", tensor.kind(), shape.join(",")).as_bytes());
         hasher.update(tensor.bytes());
     }
     hasher.digest128()
@@ -119,10 +63,16 @@ impl<H: Serialize> Archive<H> {
 impl<H: DeserializeOwned> Archive<H> {
     /// Maps the file and checks its version and checksum.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        map(path).and_then(Self::parse).map_err(|cause| cause.at(path))
+        map_file(path).map_err(Cause::Io).and_then(Self::parse).map_err(|cause| cause.at(path))
     }
 
-    fn parse(storage: Storage) -> Result<Self, Cause> {
+    /// The header of the file at `path`, with nothing checked and no tensor read.
+    pub fn peek(path: &Path) -> Option<H> {
+        let (_, metadata) = SafeTensors::read_metadata((*map_file(path).ok()?).as_ref()).ok()?;
+        serde_json::from_str(metadata.metadata().as_ref()?.get(HEADER_KEY)?).ok()
+    }
+
+    pub(super) fn parse(storage: Storage) -> Result<Self, Cause> {
         let bytes = (*storage).as_ref();
         let opening = format!(r#"{{"__metadata__":{{"{HEADER_KEY}":"#);
         if !bytes.get(8..).is_some_and(|json| json.starts_with(opening.as_bytes())) {
@@ -138,13 +88,8 @@ impl<H: DeserializeOwned> Archive<H> {
         if found > FORMAT_VERSION {
             return Err(Cause::Newer { found, supported: FORMAT_VERSION });
         }
-        let mut tensors = BTreeMap::new();
-        for (name, info) in metadata.tensors() {
-            let range = 8 + length + info.data_offsets.0..8 + length + info.data_offsets.1;
-            tensors
-                .insert(name, Tensor { dtype: info.dtype, shape: info.shape.clone(), storage: storage.clone(), range });
-        }
-        let stored = tensors.remove(CHECKSUM).filter(|stored| stored.dtype == Dtype::U8);
+        let mut tensors = Tensor::all(&storage, length, &metadata);
+        let stored = tensors.remove(CHECKSUM).filter(|stored| stored.kind() == Dtype::U8);
         if stored.is_none_or(|stored| stored.bytes() != fingerprint(header, &tensors).to_le_bytes()) {
             return Err(Cause::damaged("its checksum does not match"));
         }
@@ -155,16 +100,18 @@ impl<H: DeserializeOwned> Archive<H> {
 
 impl<H> Archive<H> {
     pub(crate) fn tensor(&self, name: &str, dtype: Dtype, rank: usize) -> Result<Tensor, Cause> {
-        let tensor = self.tensors.get(name).filter(|tensor| tensor.dtype == dtype && tensor.shape.len() == rank);
+        let tensor =
+            self.tensors.get(name).filter(|tensor| tensor.kind() == dtype && tensor.dimensions().len() == rank);
         tensor.cloned().ok_or_else(|| Cause::damaged(format!("it lacks the tensor {name}")))
     }
 }
 
+/// The bytes of the file at `path`, read as they are needed.
 #[allow(unsafe_code)]
-fn map(path: &Path) -> Result<Storage, Cause> {
+pub fn map_file(path: &Path) -> io::Result<Storage> {
     let file = File::open(path)?;
     if !file.metadata()?.is_file() {
-        return Err(Cause::Foreign);
+        return Err(io::Error::other("not a file"));
     }
     // SAFETY: the mapping is only read. jerga replaces a model by renaming a new file over it,
     // which leaves mapped pages as they were; the docs ask the same of other programs.

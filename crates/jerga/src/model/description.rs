@@ -1,5 +1,6 @@
 //! The parts of a network and their sizes: the `[model]` half of a recipe.
 
+use jerga_encoder::Reading;
 use jerga_text::Normalizer;
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +65,9 @@ pub struct Words {
     pub norm: f64,
     /// The width of the table that is learnt when there are no fixed vectors.
     pub learned_size: usize,
+    /// The width of the table of word pieces, or 0 for none.
+    #[serde(default)]
+    pub pieces_size: usize,
     /// See [`UnknownWords`].
     #[serde(default)]
     pub unknown: UnknownWords,
@@ -140,6 +144,9 @@ pub struct Description {
     /// See [`CharCnn`].
     #[serde(default)]
     pub char_cnn: CharCnn,
+    /// What is read from a transformer, if anything.
+    #[serde(default)]
+    pub encoder: Reading,
     /// How a token becomes the form that the sources see.
     pub text: Normalizer,
 }
@@ -151,6 +158,7 @@ impl Description {
             ("attention_size", self.attention_size, 1..=1024),
             ("capitals_size", self.capitals_size, 0..=1024),
             ("words.learned_size", self.words.learned_size, 1..=1024),
+            ("words.pieces_size", self.words.pieces_size, 0..=4096),
             ("char_lstm.embedding", self.char_lstm.embedding, 1..=1024),
             ("char_lstm.hidden", self.char_lstm.hidden, 0..=1024),
             ("char_lstm.max_length", self.char_lstm.max_length, 1..=256),
@@ -168,6 +176,13 @@ impl Description {
         }
         if !(1..=8).contains(&self.hidden.len()) {
             return Err(format!("model.hidden must list 1 to 8 layers, not {}", self.hidden.len()));
+        }
+        let is_group =
+            |group: &Vec<usize>| group.is_sorted_by(|a, b| a < b) && group.first().is_some_and(|&first| first > 0);
+        if self.encoder.layers.len() > 8 || !self.encoder.layers.iter().all(is_group) {
+            return Err(
+                "model.encoder.layers must be up to 8 rising lists of layers from 1, as in [[4], [8, 9]]".into()
+            );
         }
         if !(0.0..=1000.0).contains(&self.words.norm) {
             return Err(format!("model.words.norm must be from 0 to 1000, not {}", self.words.norm));

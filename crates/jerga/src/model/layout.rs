@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use jerga_encoder::Weight;
 use jerga_text::names::Keys;
 use jerga_text::{Capitals, CharCase, WordCase};
 
@@ -51,6 +52,10 @@ pub enum Part {
     AttentionOutput,
     /// From a token's hits in the name lists to the first layer's gates.
     Hits,
+    /// From a token's state in the transformer to the first layer's gates.
+    States,
+    /// Of a layer of the transformer, while that is trained. It is in no [`Layout`].
+    Encoder(usize, Weight),
     /// From the word's vector to a layer's gates.
     LayerWords(usize),
     /// From the states of all lower layers to a layer's gates.
@@ -74,6 +79,8 @@ impl fmt::Display for Part {
             Self::CnnFilters(cnn) => write!(f, "{cnn}.filters"),
             Self::CnnBias(cnn) => write!(f, "{cnn}.bias"),
             Self::Hits => f.write_str("gazetteer.hits"),
+            Self::States => f.write_str("encoder.states"),
+            Self::Encoder(layer, weight) => write!(f, "encoder.{}", weight.name(*layer)),
             Self::AttentionHidden => f.write_str("attention.hidden"),
             Self::AttentionOutput => f.write_str("attention.output"),
             Self::LayerWords(layer) => write!(f, "layers.{layer}.words"),
@@ -170,6 +177,13 @@ impl Layout {
         }
         if let Some(gazetteer) = &featurizer.gazetteer {
             parts.push((Part::Hits, Role::LstmInput, [gazetteer.width(), 8 * description.hidden[0]]));
+        }
+        if let Some(encoder) = &featurizer.encoder {
+            parts.push((
+                Part::States,
+                Role::LstmInput,
+                [encoder.width(&description.encoder), 8 * description.hidden[0]],
+            ));
         }
         let (mut lower, mut top) = (0, 0);
         for (layer, &hidden) in description.hidden.iter().enumerate() {

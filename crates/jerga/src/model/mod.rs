@@ -1,7 +1,9 @@
-//! A model: member networks, a rule for merging them, and how all that is laid out in a file.
+//! A model: member networks, and a rule for merging them.
 
 pub(crate) mod archive;
 pub(crate) mod description;
+pub(crate) mod encoder;
+mod file;
 pub(crate) mod gazetteer;
 pub(crate) mod layout;
 pub(crate) mod lexicon;
@@ -11,21 +13,14 @@ pub(crate) mod vocabulary;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
 
 use jerga_corpus::Label;
-use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use self::archive::{Archive, Tensor};
-use self::description::Description;
-use self::gazetteer::Gazetteer;
+use self::archive::Tensor;
 use self::layout::{Layout, Part};
 use self::lexicon::Lexicon;
-use self::table::VectorTable;
 use self::tags::TagSet;
-use self::vocabulary::Vocabulary;
-use crate::error::{Cause, Error};
 use crate::features::Featurizer;
 
 /// The version of the files that this release writes, and the newest that it reads.
@@ -64,6 +59,9 @@ pub struct Provenance {
     /// The number of posts in source corpora.
     #[serde(default)]
     pub source_posts: usize,
+    /// The number of posts that a teacher labelled.
+    #[serde(default)]
+    pub taught_posts: usize,
     /// Whether it started from another model's weights.
     #[serde(default)]
     pub continued: bool,
@@ -95,9 +93,7 @@ impl Member {
     pub(crate) fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
         let (tokens, tables) = (jerga_text::tokenize(text), &self.featurizer.tables);
         match &self.lexicon {
-            Some(lexicon) => {
-                lexicon.split(text, tokens, |word| tables.iter().any(|table| table.words().look_up(word).is_some()))
-            }
+            Some(lexicon) => lexicon.split(text, tokens, |word| tables.iter().any(|table| table.lists(word))),
             None => tokens,
         }
     }
@@ -117,27 +113,6 @@ pub struct Model {
     pub merge: Merge,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    merge: Merge,
-    /// The names of the vector tables, each stored once however many members use it.
-    tables: Vec<String>,
-    /// The types of each gazetteer, which is stored once too.
-    #[serde(default)]
-    gazetteers: Vec<Vec<Label>>,
-    members: Vec<MemberHeader>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct MemberHeader {
-    model: Description,
-    labels: Vec<Label>,
-    alphabet: String,
-    tables: Vec<usize>,
-    gazetteer: Option<usize>,
-    provenance: Provenance,
-}
-
 impl Model {
     /// The most members in one model.
     pub const MAX_MEMBERS: usize = 100;
@@ -153,104 +128,5 @@ impl Model {
         labels.sort();
         labels.dedup();
         labels
-    }
-
-    /// Writes the model whole, or leaves what was at `path` untouched.
-    pub fn save(&self, path: &Path) -> Result<(), Error> {
-        let mut header = Header { merge: self.merge, tables: Vec::new(), gazetteers: Vec::new(), members: Vec::new() };
-        let (mut tensors, mut stored) = (BTreeMap::new(), BTreeMap::new());
-        for (number, Member { featurizer, lexicon, tags, weights, provenance }) in self.members.iter().enumerate() {
-            let mut store = |table: &VectorTable| {
-                *stored.entry(table.fingerprint()).or_insert_with(|| {
-                    tensors.extend(table.tensors(&format!("tables.{}", header.tables.len())));
-                    header.tables.push(table.name().to_owned());
-                    header.tables.len() - 1
-                })
-            };
-            let tables = featurizer.tables.iter().map(&mut store).collect();
-            let gazetteer = featurizer.gazetteer.as_ref().map(|gazetteer| {
-                *stored.entry(gazetteer.fingerprint()).or_insert_with(|| {
-                    tensors.extend(gazetteer.tensors(&format!("gazetteers.{}", header.gazetteers.len())));
-                    header.gazetteers.push(gazetteer.lists().to_vec());
-                    header.gazetteers.len() - 1
-                })
-            });
-            header.members.push(MemberHeader {
-                model: featurizer.description.clone(),
-                labels: tags.labels().to_vec(),
-                alphabet: featurizer.alphabet.iter().collect(),
-                tables,
-                gazetteer,
-                provenance: provenance.clone(),
-            });
-            tensors.extend(featurizer.words.iter().flat_map(|words| words.tensors(&format!("members.{number}.words"))));
-            tensors.extend(lexicon.iter().flat_map(|lexicon| lexicon.tensors(&format!("members.{number}.lexicon"))));
-            tensors.extend(weights.iter().map(|(part, tensor)| (format!("members.{number}.{part}"), tensor.clone())));
-        }
-        Archive { header, tensors }.save(path)
-    }
-
-    /// Opens a model file and checks all of it.
-    pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::unpack(&Archive::load(path)?).map_err(|cause| cause.at(path))
-    }
-
-    fn unpack(archive: &Archive<Header>) -> Result<Self, Cause> {
-        let header = &archive.header;
-        if !(1..=Self::MAX_MEMBERS).contains(&header.members.len()) {
-            return Err(Cause::damaged(format!("it has {} networks", header.members.len())));
-        }
-        let table = |(number, name): (usize, &String)| VectorTable::load(archive, &format!("tables.{number}"), name);
-        let tables = header.tables.iter().enumerate().map(table).collect::<Result<Vec<_>, _>>()?;
-        let gazetteer =
-            |(number, lists): (usize, &Vec<Label>)| Gazetteer::load(archive, &format!("gazetteers.{number}"), lists);
-        let gazetteers = header.gazetteers.iter().enumerate().map(gazetteer).collect::<Result<Vec<_>, _>>()?;
-        let member = |(number, member): (usize, &MemberHeader)| {
-            member.unpack(archive, &format!("members.{number}"), &tables, &gazetteers)
-        };
-        Ok(Self {
-            members: header.members.iter().enumerate().map(member).collect::<Result<_, _>>()?,
-            merge: header.merge,
-        })
-    }
-}
-
-impl MemberHeader {
-    fn unpack(
-        &self,
-        archive: &Archive<Header>,
-        prefix: &str,
-        tables: &[VectorTable],
-        gazetteers: &[Gazetteer],
-    ) -> Result<Member, Cause> {
-        self.model.validate().map_err(Cause::Damaged)?;
-        if self.labels.len() > TagSet::MAX_LABELS {
-            return Err(Cause::damaged(format!("it has {} labels", self.labels.len())));
-        }
-        let tables: Option<Vec<_>> = self.tables.iter().map(|&table| tables.get(table).cloned()).collect();
-        let tables = tables.ok_or_else(|| Cause::damaged("it lacks a table of word vectors"))?;
-        let words = tables.is_empty().then(|| Vocabulary::load(archive, &format!("{prefix}.words"))).transpose()?;
-        let gazetteer = self
-            .gazetteer
-            .map(|number| gazetteers.get(number).cloned().ok_or_else(|| Cause::damaged("it lacks its name lists")))
-            .transpose()?;
-        let featurizer = Featurizer {
-            description: self.model.clone(),
-            tables,
-            words,
-            alphabet: self.alphabet.chars().collect(),
-            gazetteer,
-        };
-        let tags = TagSet::new(self.labels.clone(), self.model.tags);
-        let mut weights = BTreeMap::new();
-        for (part, _, shape) in Layout::new(&featurizer, &tags).parts {
-            let tensor = archive.tensor(&format!("{prefix}.{part}"), Dtype::F32, 2)?;
-            if tensor.dimensions() != shape {
-                return Err(Cause::damaged(format!("{prefix}.{part} has the wrong shape")));
-            }
-            weights.insert(part, tensor);
-        }
-        let lexicon = Lexicon::load(archive, &format!("{prefix}.lexicon"))?;
-        Ok(Member { featurizer, lexicon, tags, weights, provenance: self.provenance.clone() })
     }
 }

@@ -1,4 +1,4 @@
-//! One language's fixed word vectors, as bytes with a scale for each row.
+//! Fixed vectors of one language's words, or of word pieces, as bytes with a scale for each row.
 
 use std::collections::BTreeMap;
 
@@ -9,11 +9,16 @@ use super::archive::{Archive, Tensor, fingerprint};
 use super::vocabulary::Vocabulary;
 use crate::error::Cause;
 
+/// The most characters of a word that are cut into pieces.
+const MAX_CHARS: usize = 40;
+
 /// Word vectors. Cloning shares them.
 #[derive(Clone)]
 pub struct VectorTable {
     name: String,
     words: Vocabulary,
+    /// Whether `words` are pieces. One that starts a word has a space before it.
+    has_pieces: bool,
     /// `[words, dimensions]`
     values: Tensor,
     /// `[words]`
@@ -31,9 +36,25 @@ impl VectorTable {
         &self.words
     }
 
-    /// The length of a vector.
+    /// The same table, with its words taken as pieces.
+    #[must_use]
+    pub fn of_pieces(self) -> Self {
+        Self { has_pieces: true, ..self }
+    }
+
+    /// Whether it is a table of pieces.
+    pub fn has_pieces(&self) -> bool {
+        self.has_pieces
+    }
+
+    /// Whether it has `word` whole.
+    pub fn lists(&self, word: &str) -> bool {
+        if self.has_pieces { self.words.look_up(&format!(" {word}")) } else { self.words.look_up(word) }.is_some()
+    }
+
+    /// The length of a word's vector.
     pub fn dimensions(&self) -> usize {
-        self.values.dimensions()[1]
+        self.values.dimensions()[1] * if self.has_pieces { 2 } else { 1 }
     }
 
     /// Equal for tables with the same content.
@@ -41,24 +62,36 @@ impl VectorTable {
         fingerprint(&self.name, &self.tensors("").collect())
     }
 
-    /// Writes the vector of `word`, or of its lower case, and says whether there was one.
+    /// Writes the vector of `word` over the zeros of `vector`, and says whether there was one. That is the
+    /// row of the word or of its lower case, or the mean of each of its two [cuts](cut_into_pieces).
     pub fn look_up(&self, word: &str, vector: &mut [f32]) -> bool {
-        let Some(row) = self.words.look_up(word) else { return false };
-        let scale = f32::from_le_bytes(self.scales.bytes().as_chunks().0[row]);
-        for (value, &byte) in vector.iter_mut().zip(&self.values.bytes()[row * self.dimensions()..]) {
-            *value = f32::from(byte as i8) * scale;
+        let (width, mut found) = (self.values.dimensions()[1], false);
+        let mut add = |half: usize, row: usize| {
+            let scale = f32::from_le_bytes(self.scales.bytes().as_chunks().0[row]);
+            for (value, &byte) in vector[half * width..].iter_mut().zip(&self.values.bytes()[row * width..][..width]) {
+                *value += f32::from(byte as i8) * scale;
+            }
+            found = true;
+        };
+        if self.has_pieces {
+            cut_into_pieces(&self.words, word, add);
+            let length = word.chars().take(MAX_CHARS).count().max(1) as f32;
+            vector.iter_mut().for_each(|value| *value /= length);
+        } else if let Some(row) = self.words.look_up(word) {
+            add(0, row);
         }
-        true
+        found
     }
 
     pub(super) fn tensors(&self, prefix: &str) -> impl Iterator<Item = (String, Tensor)> + use<> {
         let own =
             [(format!("{prefix}.values"), self.values.clone()), (format!("{prefix}.scales"), self.scales.clone())];
-        own.into_iter().chain(self.words.tensors(&format!("{prefix}.words")))
+        own.into_iter().chain(self.words.tensors(&vocabulary(prefix, self.has_pieces)))
     }
 
     pub(super) fn load<H>(archive: &Archive<H>, prefix: &str, name: &str) -> Result<Self, Cause> {
-        let words = Vocabulary::load(archive, &format!("{prefix}.words"))?;
+        let has_pieces = archive.tensors.contains_key(&format!("{prefix}.pieces.text"));
+        let words = Vocabulary::load(archive, &vocabulary(prefix, has_pieces))?;
         let values = archive.tensor(&format!("{prefix}.values"), Dtype::I8, 2)?;
         let scales = archive.tensor(&format!("{prefix}.scales"), Dtype::F32, 1)?;
         if [values.dimensions()[0], scales.dimensions()[0]] != [words.size(); 2]
@@ -66,7 +99,37 @@ impl VectorTable {
         {
             return Err(Cause::damaged(format!("the sizes of {prefix} do not agree")));
         }
-        Ok(Self { name: name.to_owned(), words, values, scales })
+        Ok(Self { name: name.to_owned(), words, has_pieces, values, scales })
+    }
+}
+
+fn vocabulary(prefix: &str, has_pieces: bool) -> String {
+    format!("{prefix}.{}", if has_pieces { "pieces" } else { "words" })
+}
+
+/// Cuts `word` twice, each time into the longest `pieces` from the left: as it is written, and as a name
+/// would be. `take` is given the number of the cut, and that of each piece. A hashtag or a handle counts as its word.
+pub fn cut_into_pieces(pieces: &Vocabulary, word: &str, mut take: impl FnMut(usize, usize)) {
+    let word = word.strip_prefix(['#', '@']).filter(|word| !word.is_empty()).unwrap_or(word);
+    let mut chars = word.chars().take(MAX_CHARS);
+    let written = " ".chars().chain(chars.clone()).collect();
+    let capital = chars.next().into_iter().flat_map(char::to_uppercase);
+    let named: String = " ".chars().chain(capital).chain(chars.flat_map(char::to_lowercase)).collect();
+    for (cut, text) in [written, named].iter().enumerate() {
+        let mut rest = text.as_str();
+        while let Some(first) = rest.chars().next() {
+            let (mut length, mut longest) = (first.len_utf8(), None);
+            for start in rest.char_indices().map(|(at, c)| &rest[..at + c.len_utf8()]) {
+                let number = pieces.seek(start);
+                match (number < pieces.size()).then(|| pieces.get(number).strip_prefix(start.as_bytes())).flatten() {
+                    Some([]) => (length, longest) = (start.len(), Some(number)),
+                    Some(_) => {}
+                    None => break,
+                }
+            }
+            longest.into_iter().for_each(|number| take(cut, number));
+            rest = &rest[length..];
+        }
     }
 }
 
@@ -89,6 +152,6 @@ impl VectorTableBuilder {
         let words = Vocabulary::new(self.rows.keys().map(String::as_str));
         let (scales, rows): (Vec<f32>, Vec<Vec<u8>>) = self.rows.into_values().unzip();
         let values = Tensor::new(Dtype::I8, vec![rows.len(), dimensions], rows.concat());
-        VectorTable { name, words, values, scales: Tensor::from_floats(&scales, &[rows.len()]) }
+        VectorTable { name, words, has_pieces: false, values, scales: Tensor::from_floats(&scales, &[rows.len()]) }
     }
 }

@@ -1,0 +1,64 @@
+//! Cuts words into a transformer's pieces.
+
+use std::collections::BTreeSet;
+
+use tokenizers::Tokenizer;
+
+/// The most pieces of one word. The rest of a link tells nothing, and costs as much as any word.
+const MAX_PIECES: usize = 12;
+/// More than that many pieces can spell.
+const MAX_BYTES: usize = 256;
+
+/// A `tokenizer.json`.
+pub struct Pieces {
+    tokenizer: Tokenizer,
+    /// The pieces that open and close a sequence.
+    pub(crate) marks: [u32; 2],
+    unknown: u32,
+    special: BTreeSet<u32>,
+}
+
+impl Pieces {
+    /// The tokenizer of a transformer with `count` pieces.
+    pub(crate) fn new(json: &[u8], count: usize) -> Result<Self, String> {
+        let fault = |error: tokenizers::Error| format!("tokenizer.json: {error}");
+        let mut tokenizer = Tokenizer::from_bytes(json).map_err(fault)?;
+        tokenizer.with_padding(None).with_truncation(None).map_err(fault)?;
+        // A post that spells out a special piece does not get it.
+        tokenizer.set_encode_special_tokens(true);
+        let marks = tokenizer.encode_fast("", true).map_err(fault)?.get_ids().try_into().ok();
+        let unknown = ["<unk>", "[UNK]"].iter().find_map(|name| tokenizer.token_to_id(name));
+        let (marks, unknown) = marks
+            .zip(unknown)
+            .filter(|(marks, unknown): &([u32; 2], u32)| {
+                marks.iter().chain([unknown]).all(|&piece| (piece as usize) < count)
+            })
+            .ok_or("tokenizer.json lacks an opening, a closing or an unknown piece that the weights have")?;
+        let added = tokenizer.get_added_tokens_decoder().into_iter();
+        let special = added.filter(|(piece, added)| added.special || *piece as usize >= count).map(|(piece, _)| piece);
+        if tokenizer.get_vocab_size(false) > count {
+            return Err(format!("tokenizer.json has more pieces than the {count} of the weights"));
+        }
+        Ok(Self { special: special.collect(), tokenizer, marks, unknown })
+    }
+
+    /// The pieces of `word`, as it is after a space. There is at least one.
+    pub fn of(&self, word: &str) -> Vec<u32> {
+        let encoding = self.tokenizer.encode_fast(format!(" {}", &word[..word.floor_char_boundary(MAX_BYTES)]), false);
+        let pieces = encoding.iter().flat_map(|encoding| encoding.get_ids()).take(MAX_PIECES);
+        let pieces: Vec<u32> =
+            pieces.map(|&piece| if self.special.contains(&piece) { self.unknown } else { piece }).collect();
+        if pieces.is_empty() { vec![self.unknown] } else { pieces }
+    }
+
+    /// Each piece that is whole characters, and its text, with a space before it if it starts a word.
+    pub fn texts(&self) -> impl Iterator<Item = (u32, String)> {
+        let before = self.of("a");
+        let start = self.tokenizer.decode(&before, false).unwrap_or_default().len();
+        let pieces = (0..self.tokenizer.get_vocab_size(false) as u32).filter(|piece| !self.special.contains(piece));
+        pieces.filter_map(move |piece| {
+            let text = self.tokenizer.decode(&[&before[..], &[piece]].concat(), false).ok()?.get(start..)?.to_owned();
+            (!text.trim().is_empty() && !text.contains(char::REPLACEMENT_CHARACTER)).then_some((piece, text))
+        })
+    }
+}

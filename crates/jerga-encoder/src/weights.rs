@@ -1,0 +1,97 @@
+//! A transformer as named tensors, the same for every family.
+//!
+//! | name | holds |
+//! |---|---|
+//! | `tokenizer` | its `tokenizer.json` |
+//! | `pieces`, `positions`, `norm` | the input tables, and their normalisation |
+//! | `layers.L.…` | each [`Weight`](crate::Weight) |
+//! | `layers.L.standard` | the gains and shifts that standardise the layer's states |
+//! | `….scales` | for a matrix of bytes, each row's scale |
+//! | `….input` | for a product in bytes, the gains and shifts that its input gets first |
+
+use std::collections::BTreeMap;
+
+use jerga_kernels::Tensor;
+use safetensors::Dtype;
+
+use crate::Shape;
+
+/// All that a [`Transformer`](crate::Transformer) is made from. Cloning shares the values.
+#[derive(Clone)]
+pub struct Weights {
+    /// Its sizes.
+    pub shape: Shape,
+    /// Its tensors.
+    pub tensors: BTreeMap<String, Tensor>,
+}
+
+pub(crate) const FLOATS: &[Dtype] = &[Dtype::F32, Dtype::F16, Dtype::BF16];
+
+/// The tensor `name`, if it has one of the `kinds` and that `shape`.
+pub(crate) fn find(
+    tensors: &BTreeMap<String, Tensor>,
+    name: &str,
+    kinds: &[Dtype],
+    shape: &[usize],
+) -> Result<Tensor, String> {
+    let tensor = tensors.get(name).ok_or_else(|| format!("it lacks the tensor {name}"))?;
+    if !kinds.contains(&tensor.kind()) || tensor.dimensions() != shape {
+        return Err(format!(
+            "{name} is {} {:?}, and should be {} {shape:?}",
+            tensor.kind(),
+            tensor.dimensions(),
+            kinds[0]
+        ));
+    }
+    Ok(tensor.clone())
+}
+
+/// A matrix of floats, or of bytes with a scale for each row.
+pub(crate) struct Rows {
+    pub(crate) values: Tensor,
+    pub(crate) scales: Option<Vec<f32>>,
+}
+
+impl Rows {
+    pub(crate) fn row(&self, row: usize) -> Vec<f32> {
+        let mut values = self.values.rows(row..row + 1).to_floats();
+        if let Some(scales) = &self.scales {
+            values.iter_mut().for_each(|value| *value *= scales[row]);
+        }
+        values
+    }
+}
+
+impl Weights {
+    pub(crate) fn floats(&self, name: &str, shape: [usize; 2]) -> Result<Vec<f32>, String> {
+        Ok(find(&self.tensors, name, FLOATS, &shape)?.to_floats())
+    }
+
+    pub(crate) fn rows(&self, name: &str, shape: [usize; 2]) -> Result<Rows, String> {
+        let scales = format!("{name}.scales");
+        let scales = self.tensors.contains_key(&scales).then(|| self.floats(&scales, [1, shape[0]])).transpose()?;
+        Ok(Rows {
+            values: find(&self.tensors, name, if scales.is_some() { &[Dtype::I8] } else { FLOATS }, &shape)?,
+            scales,
+        })
+    }
+
+    /// Sets the tensor `name` to `values`, in rows of `width`.
+    pub fn set(&mut self, name: impl Into<String>, values: &[f32], width: usize) {
+        self.tensors.insert(name.into(), Tensor::from_floats(values, &[values.len() / width, width]));
+    }
+
+    /// Whether its layers are in eight bits.
+    pub fn is_quantized(&self) -> bool {
+        self.tensors.keys().any(|name| name.ends_with(".input"))
+    }
+
+    /// Only its first `layers`.
+    #[must_use]
+    pub fn truncated(mut self, layers: usize) -> Self {
+        let number = |name: &str| name.strip_prefix("layers.")?.split('.').next()?.parse::<usize>().ok();
+        self.tensors.retain(|name, _| number(name).is_none_or(|number| number < layers));
+        self.shape.layers = self.shape.layers.min(layers);
+        self
+    }
+}

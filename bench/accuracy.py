@@ -13,11 +13,12 @@ from harness import arguments, jerga, records, report, table
 from runs import Runs, figure, options
 
 PLACEHOLDERS = ["url", "user", "hash_tag", "punct", "num", "time", "date", "emoji"]
+PAPER = "--recipe=embedding-attention"
 SYSTEMS = {
-    "embedding-attention": [],
+    "embedding-attention": [PAPER],
     "concat-baseline": ["--recipe=concat-baseline"],
-    "no-placeholders": [f"--set=model.text.placeholders.{name}=false" for name in PLACEHOLDERS],
-    "no-capitals": ["--set=model.capitals_size=0"],
+    "no-placeholders": [PAPER, *(f"--set=model.text.placeholders.{name}=false" for name in PLACEHOLDERS)],
+    "no-capitals": [PAPER, "--set=model.capitals_size=0"],
 }
 ARABIC = ["model.hidden=[64,64,128,128]", "model.crf=unigram", "model.text.strip_edge_punctuation=true"]
 # At the paper's rate, each of the twelve runs would take some 200 epochs on this small corpus.
@@ -52,7 +53,7 @@ class Experiments(Runs):
         print(jerga("explain", splits[0], "--model", self.system()[0], "--summary").out)
 
     def arabic(self) -> None:
-        flags, rows = [*self.inputs("arabic"), *(f"--set={setting}" for setting in ARABIC)], []
+        flags, rows = [*self.inputs("arabic"), PAPER, *(f"--set={setting}" for setting in ARABIC)], []
         for name, vectors in [("learnt", []), ("word2vec", [f"--vectors={self.word2vec('ar')}"])]:
             models = self.train(f"arabic-{name}", self.seeds, *flags, *vectors)
             rows.append([name, *(figure(self.scores(self.split("arabic", split), models)) for split in ["dev", "test"])])

@@ -13,7 +13,7 @@ from runs import Runs, figure, options
 LIST_TYPES = "--map-labels=geoloc=geo-loc,org=company,media=company,event=O"
 UNLISTED = "--map-labels=other=O"
 PAPER = ["--set=training.partial.unmatched=outside", "--set=training.partial.ratio=0"]
-PRETRAIN = "--set=training.partial.way=pretrain"
+MIX, PRETRAIN, SOURCE = (f"--set=training.partial.way={way}" for way in ["mix", "pretrain", "source"])
 ENCODER = "--set=training.source.share=encoder"
 MEASURES = ["precision", "recall", "f1"]
 
@@ -48,11 +48,11 @@ class Experiments(Runs):
         self.show(
             {
                 "BLSTM-CNN": self.system("alone", self.target),
-                "PAD-M": self.system("pad-m", *partial),
+                "PAD-M": self.system("pad-m", *partial, MIX),
                 "PAD-P": self.system("pad-p", *partial, PRETRAIN),
                 "S-PAD-P": self.system("s-pad-p", *partial, PRETRAIN, "--set=training.per_type=true", seeds=3),
                 "TL, Spanish": self.system("tl-es", self.target, *source),
-                "TL-PAD": self.system("tl-pad", *partial, "--set=training.partial.way=source"),
+                "TL-PAD": self.system("tl-pad", *partial, SOURCE),
             }
         )
 
@@ -60,9 +60,13 @@ class Experiments(Runs):
         self.show(
             {
                 "target alone": self.system("alone", self.target),
+                "`--partial`, mixed in": self.system("mixed", self.target, self.partial(), MIX),
                 "`--partial`": self.system("partial", self.target, self.partial()),
                 "`--gazetteer`": self.system("lists", self.target, self.listed),
                 "both": self.system("lists-partial", self.target, self.listed, self.partial()),
+                "both, `--partial` as a source sharing the encoder": self.system(
+                    "lists-source", self.target, self.listed, self.partial(), SOURCE, ENCODER
+                ),
             }
         )
 
@@ -91,7 +95,8 @@ class Experiments(Runs):
             common = [self.listed, "--language=en", LIST_TYPES, "--all-posts", "--to=conll"]
             jerga("autolabel", self.gold, *common, *flags, "-o", matched)
             scores[name] = [report("eval", self.gold, "--predicted", matched, UNLISTED)]
-        scores["tagger"] = self.scores(self.gold, self.system("no-labels", self.partial()), UNLISTED)
+        taggers = self.system("no-labels", self.partial(), self.listed, "--epochs=2")
+        scores["tagger"] = self.scores(self.gold, taggers, UNLISTED)
         print_scores(scores)
 
     def continued(self) -> None:

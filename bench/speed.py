@@ -47,6 +47,7 @@ def main() -> None:
         folder = Path(name)
         words = prepare(given.data, folder)
         flags = ["--dev", corpus / "dev.conll", *(f"--vectors={path}" for path in vectors), "-o", folder / "m.jerga"]
+        flags.append("--recipe=embedding-attention")
         peer = [
             ROOT / "bench/pytorch_peer.py",
             *(folder / name for name in ["recipe.toml", "train.jsonl", "posts.jsonl"]),

@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use jerga_corpus::read::Options;
-use jerga_corpus::score::{Counts, Mistakes, Reading, Score, line_up};
+use jerga_corpus::score::{Confidence, Counts, Mistakes, Reading, Score, line_up};
 
 fn score(gold: &str, predicted: &str, strict: bool) -> Score {
     let file = |tags: &str| {
@@ -23,6 +23,24 @@ fn errors_are_counted_by_kind() {
     assert_eq!(score.mistakes, Mistakes { missed: 1, spurious: 1, boundary: 2, wrong_type: 1 });
     assert_eq!(score.types.values().map(|counts| counts.f1()).collect::<Vec<_>>(), [0.4, 0.0, 0.0]);
     assert_eq!((score.total().precision(), score.total().recall(), score.accuracy()), (0.25, 0.2, 5.0 / 9.0));
+}
+
+#[test]
+fn calibration_is_the_gap_between_probability_and_precision_in_each_tenth() {
+    let post = |tags: &str| {
+        read("a.conll", tags.split(' ').map(|tag| format!("w\t{tag}\n")).collect::<String>(), &Options::default())
+            .unwrap()
+            .0
+    };
+    let (gold, found) = (post("B-A B-A O B-A B-A"), post("B-A B-A B-A B-A O").remove(0));
+    assert!(Confidence::new(&gold, std::slice::from_ref(&found)).is_none());
+    let spans =
+        found.spans().iter().zip([1.0, 0.9, 0.95, 0.25]).map(|(span, score)| span.clone().with_score(score)).collect();
+    let confidence = Confidence::new(&gold, &[found.with_spans(spans)]).unwrap();
+    assert!((confidence.error() - (0.85 + 0.75) / 4.0).abs() < 1e-6);
+    let kept: Vec<_> =
+        confidence.thresholds().map(|(_, counts)| [counts.correct, counts.predicted, counts.gold]).collect();
+    assert_eq!([kept[2], kept[3], kept[9]], [[3, 4, 4], [2, 3, 4], [2, 3, 4]]);
 }
 
 #[test]

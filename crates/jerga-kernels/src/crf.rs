@@ -23,7 +23,7 @@ pub struct Lattice<'a> {
     /// Each token's scores: `[tags]` for unigram scores, or `[previous, next]` for bigram scores.
     pub scores: Vec<&'a [f32]>,
     /// If given, `[tokens, tags]`: 0 for an allowed tag, [`FORBIDDEN`] for one that is not, and
-    /// anything between for one that is allowed at a cost.
+    /// any other number to add to its score.
     pub allowed: Option<&'a [f32]>,
 }
 

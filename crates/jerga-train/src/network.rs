@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use burn::tensor::Tensor;
 use burn::tensor::activation::{relu, softmax};
 use jerga::internal::{Cnn, Featurizer, Known, Layout, Part, TagSet, post_key};
+use jerga_kernels::crf::FORBIDDEN;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
@@ -148,11 +149,22 @@ impl<'a> Network<'a> {
         batch.hits.iter().map(|hits| fixed(hits.node(), Part::Hits)).chain(states).reduce(|sum, share| sum + share)
     }
 
-    /// `[posts, 1]`: the negative log-probability of each post's `allowed` paths.
-    pub(crate) fn losses(&self, batch: &Batch<'_>, allowed: &[Vec<f32>], dropout: &mut Dropout) -> Node {
+    /// `[posts, 1]`: the negative log-probability of each post's `allowed` paths. With a `miss_cost`, the other paths
+    /// score that much more for each token of a name that they leave outside, so the name must win by a margin.
+    pub(crate) fn losses(
+        &self,
+        batch: &Batch<'_>,
+        allowed: &[Vec<f32>],
+        miss_cost: f32,
+        dropout: &mut Dropout,
+    ) -> Node {
         let (scores, transitions) = (self.scores(batch, dropout), self.transitions());
+        let cost = |(at, &score): (usize, &f32)| {
+            if at % self.tags.count() == 0 && score <= FORBIDDEN { miss_cost } else { 0.0 }
+        };
+        let costs: Vec<Vec<f32>> = allowed.iter().map(|post| post.iter().enumerate().map(cost).collect()).collect();
         let partition = |allowed| ops::log_partition(&batch.packing, &scores, &transitions, allowed);
-        partition(None) - partition(Some(allowed))
+        partition(Some(&costs)) - partition(Some(allowed))
     }
 
     /// `[1, 1]`: the cross-entropy from a teacher's distribution over each post's paths to this network's. It

@@ -150,14 +150,11 @@ impl Recipe {
 
     /// Names any settings that do not go together. Keys change one at a time, so this is for the end.
     pub(crate) fn check_whole(&self, is_taught: bool) -> Result<(), &'static str> {
-        let Schedule { members, per_type, encoder, .. } = &self.training;
-        if *per_type && (*members > 1 || is_taught) {
-            return Err("training.per_type needs training.members=1, and no teacher");
+        if self.training.per_type && is_taught {
+            return Err("a student is one network, so it cannot have training.per_type");
         }
-        if (*per_type || *members > 1) && encoder.tuned_layers > 0 && self.model.encoder.depth() > 0 {
-            return Err(
-                "training.encoder.tuned_layers trains one network: it needs training.members=1, and no per_type",
-            );
+        if self.training.per_type && self.training.encoder.tuned_layers > 0 && self.model.encoder.depth() > 0 {
+            return Err("an encoder is fine-tuned for one network, so it cannot have training.per_type");
         }
         Ok(())
     }

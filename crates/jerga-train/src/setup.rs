@@ -156,9 +156,7 @@ impl<'a> Setup<'a> {
         });
         let mut setup = Self { corpora: Vec::new(), nets: Vec::new(), lexicon, optimizer: Optimizer::default() };
         let labels = data.labels();
-        let targets = labels
-            .chunks(if schedule.per_type { 1 } else { labels.len() })
-            .flat_map(|labels| std::iter::repeat_n(labels, schedule.members));
+        let targets = labels.chunks(if schedule.per_type { 1 } else { labels.len() });
         let targets: Vec<usize> = targets.map(|labels| setup.add(recipe, seed, &target, labels, None)).collect();
         for (Draft { examples, turn, own_labels, lessons, .. }, featurizer) in drafts.into_iter().zip(featurizers) {
             let net = |&target: &usize| {

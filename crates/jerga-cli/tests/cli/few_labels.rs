@@ -15,7 +15,7 @@ fn word(number: usize) -> String {
 }
 
 impl Desk {
-    fn score(&self, gold: &str, figure: &str) -> f64 {
+    pub(crate) fn score(&self, gold: &str, figure: &str) -> f64 {
         self.ok(&format!("eval {gold} --model a.jerga --json")).json().pointer(figure).unwrap().as_f64().unwrap()
     }
 }
@@ -41,7 +41,8 @@ fn an_unmatched_name_is_still_learnt_unless_it_counts_as_outside() {
     desk.write("partial.conll", posts(0..150, |number| ["B-X", "B-X", "O", "O", "O"][number % 5]));
     desk.write("test.conll", posts(150..190, |_| "B-X"));
     let f1 = |flags: &str| {
-        let plain = "--epochs 8 --set model.char_lstm.hidden=0 --set training.held_out=0";
+        let plain =
+            "--epochs 8 --set model.char_lstm.hidden=0 --set training.held_out=0 --set training.partial.guard=0.5";
         desk.ok(&format!("{TRAIN} --partial partial.conll {plain}{flags}"));
         desk.score("test.conll", "/f1")
     };
@@ -57,7 +58,7 @@ fn each_of_the_papers_systems_trains_and_has_only_the_targets_labels() {
     let mut models = Vec::new();
     for (flags, members, partial, source) in [
         ("--seed 1", 1, 0, 0),
-        ("--partial other.conll", 1, 20, 0),
+        ("--partial other.conll --set training.partial.way=mix", 1, 20, 0),
         ("--partial other.conll --set training.partial.way=pretrain", 1, 20, 0),
         ("--partial other.conll --set training.partial.way=pretrain --set training.per_type=true", 3, 20, 0),
         ("--source other.conll --source-vectors es.vec", 1, 0, 20),

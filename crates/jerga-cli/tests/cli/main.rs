@@ -2,10 +2,13 @@
 
 mod autolabel;
 mod data;
+mod encoder;
 mod few_labels;
 mod gazetteer;
 mod models;
 mod tag;
+#[path = "../../../jerga-encoder/tests/tiny/mod.rs"]
+mod tiny;
 mod train;
 mod vectors;
 
@@ -47,10 +50,13 @@ impl Desk {
         std::fs::read(self.0.path().join(name)).ok()
     }
 
-    /// `arguments` are split at spaces.
+    /// `arguments` are split at spaces. The command has caches of its own, and no hub.
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_jerga"));
         command.current_dir(&self.0).args(arguments.split(' ')).env("NO_PROXY", "127.0.0.1");
+        command
+            .envs([("XDG_CACHE_HOME", "cache"), ("HF_HUB_CACHE", "hub"), ("HF_HUB_OFFLINE", "1")])
+            .env_remove("HF_TOKEN");
         command
     }
 

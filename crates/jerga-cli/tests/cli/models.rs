@@ -2,10 +2,32 @@ use serde_json::json;
 
 use crate::Desk;
 
+/// Only some formats have entities' probabilities.
+fn without_confidence(mut report: serde_json::Value) -> serde_json::Value {
+    report.as_object_mut().unwrap().retain(|key, _| !["by_min_score", "calibration"].contains(&&**key));
+    report
+}
+
+#[test]
+fn eval_scores_unseen_names_apart_and_what_each_min_score_keeps() {
+    let desk = Desk::new();
+    desk.write("old.conll", "MIAMI B-ORG\n");
+    desk.write("gold.conll", "vamos O\na O\nMiami B-LOC\n\ngracias B-ORG\nShakira B-PER\n");
+    let report = desk.ok("eval gold.conll --model m.jerga --train old.conll --json").json();
+    assert_eq!(json!([report["support"], report["unseen"]["support"], report["unseen"]["correct"]]), json!([3, 2, 1]));
+    let all = desk.ok("eval posts.conll --model m.jerga --json").json();
+    let sure = desk.ok("eval posts.conll --model m.jerga --min-score 0.9 --json").json();
+    assert!(
+        all["by_min_score"][0]["f1"] == all["f1"]
+            && all["by_min_score"][9]["f1"] == sure["f1"]
+            && sure["f1"] != all["f1"]
+    );
+}
+
 #[test]
 fn eval_scores_a_model_as_it_scores_the_models_output() {
     let desk = Desk::new();
-    let direct = desk.ok("eval posts.conll --model m.jerga --json").json();
+    let direct = without_confidence(desk.ok("eval posts.conll --model m.jerga --json").json());
     assert!(direct["f1"].as_f64() > Some(0.8) && direct["support"] == 102 && direct["types"]["LOC"]["recall"].is_f64());
     for table in ["csv", "csv-posts"] {
         desk.ok(&format!("convert posts.conll --to {table} -o gold.csv"));
@@ -15,7 +37,10 @@ fn eval_scores_a_model_as_it_scores_the_models_output() {
     }
     for format in ["conll", "jsonl", "csv", "tags"] {
         desk.ok(&format!("tag posts.conll --model m.jerga --to {format} -o p.{format}"));
-        assert_eq!(desk.ok(&format!("eval posts.conll --predicted p.{format} --strict --json")).json(), direct);
+        assert_eq!(
+            without_confidence(desk.ok(&format!("eval posts.conll --predicted p.{format} --strict --json")).json()),
+            direct
+        );
     }
     desk.ok("tag posts.conll --model m.jerga --to input -o both.conll");
     assert_eq!(desk.ok("eval both.conll --predicted-column 3 --json").json(), direct);
@@ -33,7 +58,8 @@ fn eval_prints_a_table_and_says_when_labels_differ() {
     let ran = desk.ok("eval gold.conll --model m.jerga");
     assert!(ran.err.contains("only the gold file has PLACE; only the model has LOC, ORG"), "{}", ran.err);
     assert!(
-        ran.out.contains("overall      50.00   50.00   50.00        2") && ran.out.contains("80.00 of 5 tokens"),
+        ran.out.split_whitespace().collect::<Vec<_>>().join(" ").contains("overall 50.00 50.00 50.00 2")
+            && ran.out.contains("80.00 of 5 tokens"),
         "{}",
         ran.out
     );
@@ -65,7 +91,10 @@ fn a_models_recipe_is_printed_and_reads_back() {
         ["embedding-attention --set model.combiner=concat --set name=concat-baseline", "concat-baseline"]
             .map(|recipe| desk.ok(&format!("recipe {recipe}")).out);
     assert_eq!(attention, baseline);
-    assert_eq!(desk.ok("recipe").out, "embedding-attention\nconcat-baseline\nblstm-cnn\n");
+    assert_eq!(
+        desk.ok("recipe").out,
+        "embedding-attention\nconcat-baseline\nblstm-cnn\nfast\nstudent\naccurate\nfinetune\n"
+    );
 }
 
 #[test]

@@ -172,9 +172,11 @@ impl<'a> Run<'a> {
                 self.save(checkpoint)?;
                 return Ok(self.outcome(false));
             }
-            let posts = self.plan.corpora[0].1 * schedule.members;
-            let (time, rate, loss) =
-                (start.elapsed(), self.position.pace.rate * self.slope(), self.position.loss / posts as f64);
+            let (time, rate, loss) = (
+                start.elapsed(),
+                self.position.pace.rate * self.slope(),
+                self.position.loss / self.plan.corpora[0].1 as f64,
+            );
             let dev = self.score(threads);
             let kept = self.position.pace.end_epoch(dev.map(|dev| dev.f1()), steps, schedule);
             if kept {
@@ -250,7 +252,7 @@ impl<'a> Run<'a> {
                 let allowed = || pass.iter().map(|&post| corpus.examples.allowed(post, &net.tags)).collect::<Vec<_>>();
                 let loss = match corpus.lessons {
                     Some(lessons) => network.taught_loss(&batch, lessons, dropout),
-                    None => network.losses(&batch, &allowed(), dropout),
+                    None => network.losses(&batch, &allowed(), self.schedule.miss_cost as f32, dropout),
                 };
                 let loss = loss.sum();
                 total += loss.clone().into_scalar::<f32>();
@@ -299,7 +301,7 @@ impl<'a> Run<'a> {
             weights: weights.iter().filter(is_own).map(|(&part, values)| (part, tensor(values))).collect(),
             provenance: provenance.clone(),
         };
-        let merge = if self.schedule.per_type && members.len() > 1 { Merge::Likeliest } else { Merge::Vote };
+        let merge = if members.len() > 1 { Merge::Likeliest } else { Merge::Vote };
         Model { members: target.nets.iter().zip(members).map(member).collect(), merge }
     }
 

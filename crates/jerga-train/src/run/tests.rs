@@ -7,6 +7,10 @@ use jerga_kernels::crf::FORBIDDEN;
 use rand::RngExt;
 
 use super::*;
+use crate::{Cache, Workshop};
+
+#[path = "../../../jerga-encoder/tests/tiny/mod.rs"]
+mod tiny;
 
 const POSTS: &str =
     "vamos O\na O\nNueva B-LOC\nYork I-LOC\n@ana O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
@@ -19,8 +23,33 @@ fn read(posts: &'static str) -> Vec<Document> {
 
 fn recipe(name: &str, settings: &[&str]) -> Recipe {
     let mut recipe = Recipe::load(name).unwrap();
-    ["model.hidden=[6,9]"].iter().chain(settings).for_each(|setting| recipe.set(&setting.parse().unwrap()).unwrap());
+    let layers = (recipe.model.encoder.depth() > 0).then_some("model.encoder.layers=[[1],[2,3]]");
+    let small = [
+        "model.hidden=[6,9]",
+        "training.members=1",
+        "training.encoder.precision=f32",
+        "training.encoder.tuned_layers=0",
+    ];
+    let small = &small[..if name == "finetune" { 3 } else { 4 }];
+    small.iter().chain(&layers).chain(settings).for_each(|setting| recipe.set(&setting.parse().unwrap()).unwrap());
     recipe
+}
+
+fn workshop(folder: &Path) -> Workshop {
+    Workshop { cache: Cache::new(Some(folder.into()), 0), threads: NonZeroUsize::MIN }
+}
+
+/// `data`, with what `recipe` takes from a tiny transformer.
+fn equipped(recipe: &Recipe, mut data: Data) -> Data {
+    let (folder, mut recipe) = (tempfile::tempdir().unwrap(), recipe.clone());
+    tiny::write(folder.path(), "xlm-roberta");
+    recipe.training.encoder.name = folder.path().display().to_string();
+    workshop(folder.path()).equip(&mut data, &recipe, &mut |_| ()).unwrap();
+    data
+}
+
+fn no_dropout() -> Dropout {
+    Dropout { rate: 0.0, words: true, states: 0.0, random: random(0, "", 0) }
 }
 
 /// With vectors, there is a name list too.
@@ -67,8 +96,9 @@ fn training_and_tagging_give_each_entity_the_same_probability() {
     ];
     for (name, _) in Recipe::built_in() {
         for (settings, with_vectors) in variants.iter().flat_map(|settings| [(settings, true), (settings, false)]) {
+            let recipe = recipe(name, settings);
             assert!(
-                compare(&recipe(name, settings), &data(with_vectors)) > 0,
+                compare(&recipe, &equipped(&recipe, data(with_vectors))) > 0,
                 "{name} {settings:?} found no entity to compare"
             );
         }
@@ -97,15 +127,53 @@ fn compare(recipe: &Recipe, data: &Data) -> usize {
             };
             *allowed = if fits { 0.0 } else { FORBIDDEN };
         }
-        let losses = network.losses(
-            &batch,
-            &allowed,
-            &mut Dropout { rate: 0.0, words: true, states: 0.0, random: random(0, "", 0) },
-        );
+        let losses = network.losses(&batch, &allowed, &mut no_dropout());
         let expected = (-losses.narrow(0, post, 1).into_scalar::<f32>()).exp();
-        assert!((span.score().unwrap() - expected).abs() < 1e-4, "{span:?} should have {expected} under\n{recipe}");
+        // Tagging rounds an encoder's states to bytes, which a graph that trains the encoder cannot.
+        let tolerance = if run.is_tuned() { 0.03 } else { 1e-4 };
+        assert!(
+            (span.score().unwrap() - expected).abs() < tolerance,
+            "{span:?} should have {expected} under\n{recipe}"
+        );
     }
     found.concat().len()
+}
+
+#[test]
+fn a_student_that_is_its_teacher_has_no_gradient_and_any_other_has_a_higher_loss() {
+    for crf in ["model.crf=unigram", "model.crf=bigram"] {
+        let (recipe, mut data) = (recipe("blstm-cnn", &[crf]), data(true));
+        let teacher = shake(&mut Run::new(&recipe, &data, 1));
+        let posts = std::mem::take(&mut data.train);
+        data.learn_from((&teacher, &Place::default()), posts).unwrap();
+        workshop(Path::new("none")).teach(&mut data, &teacher, &mut |_| ());
+        let mut student = Run::new(&recipe, &data, 1);
+        let measure = |run: &Run<'_>| {
+            let (loss, gradients) = run.gradients(&Step { corpus: 0, posts: vec![0, 1, 2] }, &mut no_dropout());
+            (loss, gradients[0].values().flat_map(Values::data).fold(0.0f32, |most, value| most.max(value.abs())))
+        };
+        let other = measure(&student);
+        shake(&mut student);
+        let same = measure(&student);
+        assert!(same.1 < 1e-3 && other.1 > 0.02 && other.0 > same.0 && same.0 > 0.0, "{same:?} {other:?}");
+    }
+}
+
+#[test]
+fn a_word_is_cut_into_its_longest_pieces_as_written_and_as_a_name() {
+    let mut table = VectorTableBuilder::default();
+    [(" l", 1.0), (" li", 2.0), (" Lima", 40.0), ("m", 4.0), ("ma", 8.0), ("mar", 16.0)]
+        .into_iter()
+        .for_each(|(piece, value)| table.add(piece, &[value]));
+    let table = table.finish("pieces".into(), 1).of_pieces();
+    let vector = |word| {
+        let mut vector = [0.0; 2];
+        table.look_up(word, &mut vector).then(|| vector.map(|value| (value * word.chars().count() as f32).round()))
+    };
+    assert_eq!(
+        ["lima", "#LIMA", "l😂m", "😂"].map(vector),
+        [Some([10.0, 40.0]), Some([0.0, 40.0]), Some([5.0, 4.0]), None]
+    );
 }
 
 #[test]
@@ -138,8 +206,8 @@ fn a_step_on_a_source_moves_only_the_weights_that_the_recipe_shares() {
 #[test]
 fn a_continued_run_starts_as_the_old_model_but_for_its_new_tags() {
     for (name, _) in Recipe::built_in() {
-        let (recipe, old_data) = (recipe(name, &["training.min_count=1"]), data(false));
-        let old = shake(&mut Run::new(&recipe, &old_data, 1));
+        let recipe = recipe(name, &["training.min_count=1"]);
+        let old = shake(&mut Run::new(&recipe, &equipped(&recipe, data(false)), 1));
         let mut data = Data { train: read(OTHERS), ..Data::default() };
         assert_eq!(data.continue_from(old.members[0].clone(), &Place::default()).unwrap().len(), 2);
         assert!(data.train.iter().all(|post| post.spans().iter().any(|span| &**span.label() == "CITY")));

@@ -61,7 +61,7 @@ class Builder(Runs):
         return path
 
     def teacher(self) -> Path:
-        return self.made("teacher.jerga", "train", self.reconciled(OPEN, "train"), "--set=training.members=1")
+        return self.made("teacher.jerga", "train", self.reconciled(OPEN, "train"))
 
     def build(self) -> None:
         raw = (f"--unlabelled={self.data / 'unlabelled' / language}.txt.gz" for language in LANGUAGES)

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use jerga::internal::Model;
-use jerga_corpus::read::{Labels, Options};
-use jerga_corpus::{Document, Place, count};
-use jerga_train::Setting;
+use jerga::internal::{Featurizer, Model};
+use jerga_corpus::read::Labels;
+use jerga_corpus::{Document, Place, count, thousands};
+use jerga_train::{Recipe, Setting};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::terminal::{self, list};
@@ -31,7 +31,7 @@ pub(crate) struct Distill {
     /// Labelled posts, usually those that the teacher learnt from
     #[arg(long, value_name = "FILE")]
     train: Option<PathBuf>,
-    /// Use only this many of the raw posts, picked evenly from all of them
+    /// Use only this many of the raw posts, as many from each file, picked at random
     #[arg(long, value_name = "N")]
     max_posts: Option<NonZeroUsize>,
     /// The model file to write
@@ -45,42 +45,46 @@ pub(crate) struct Distill {
 }
 
 impl Distill {
-    /// The distinct posts with the lowest hashes, so that a larger sample holds a smaller one.
+    /// The distinct posts of the files, which take turns. Each gives its posts in the order of their hashes, so that
+    /// a larger sample holds a smaller one, whose labels may be in the cache.
     fn posts(&self) -> Result<Vec<Document>> {
-        let options = Options { labels: Labels::Ignored, ..self.training.material.corpus.options(Labels::Ignored) };
-        let (mut sample, mut read) = (BTreeMap::new(), 0);
-        for post in input::posts(input::stream(&self.unlabelled, options)?) {
-            let post = post?;
-            read += 1;
-            if !post.tokenize().is_empty() {
-                sample.insert(xxh3_64(post.text().as_bytes()), post);
+        let (most, mut read, mut turns) = (self.max_posts.map_or(usize::MAX, NonZeroUsize::get), 0, Vec::new());
+        for path in &self.unlabelled {
+            let (options, mut sample) = (self.training.material.corpus.options(Labels::Ignored), BTreeMap::new());
+            for post in input::posts(input::stream(std::slice::from_ref(path), options)?) {
+                let post = post?;
+                read += 1;
+                if !post.tokenize().is_empty() {
+                    sample.insert(xxh3_64(post.text().as_bytes()), post);
+                }
+                if sample.len() > most {
+                    sample.pop_last();
+                }
             }
-            if self.max_posts.is_some_and(|most| sample.len() > most.get()) {
-                sample.pop_last();
-            }
+            ensure!(!sample.is_empty(), "{}: there are no posts to learn from", path.display());
+            turns.extend(sample.into_iter().enumerate());
         }
-        ensure!(!sample.is_empty(), "{}: there are no posts to learn from", self.unlabelled[0].display());
-        terminal::note(format_args!(
-            "using {} of the {} read",
-            count(sample.len(), "distinct post"),
-            jerga_corpus::thousands(read)
-        ));
-        Ok(sample.into_values().collect())
+        turns.sort_by_key(|turn| turn.0);
+        let mut seen = BTreeSet::new();
+        let posts: Vec<_> =
+            turns.into_iter().filter_map(|(_, (hash, post))| seen.insert(hash).then_some(post)).take(most).collect();
+        terminal::note(format_args!("using {} of the {} read", count(posts.len(), "distinct post"), thousands(read)));
+        Ok(posts)
     }
 
-    pub(crate) fn run(mut self) -> Result<Status> {
-        let (teacher, file) = (Model::load(&self.teacher)?, Place::file(&self.teacher.display().to_string()));
-        let featurizer = &teacher.members[0].featurizer;
-        if featurizer.encoder.is_some()
-            && self.training.encoder.is_none()
-            && self.training.recipe("student")?.model.encoder.depth() == 0
-        {
-            // The teacher has the input table that word pieces are made from, so nothing need be downloaded.
-            self.training.encoder = self.training.recipe("student")?.uses_encoder().then(|| file.name().to_owned());
+    fn recipe(&self, teacher: &Featurizer, file: &Place) -> Result<Recipe> {
+        let mut recipe = self.training.recipe("student")?;
+        recipe.model.tags = teacher.description.tags;
+        // The teacher has the input table that word pieces are made from, so nothing need be downloaded.
+        if teacher.encoder.is_some() && self.training.encoder.is_none() && recipe.model.encoder.depth() == 0 {
+            recipe.set(&Setting { key: "training.encoder.name".into(), value: file.name().into() })?;
         }
-        let mut recipes = [self.training.recipe("student")?];
-        recipes[0]
-            .set(&Setting { key: "model.tags".into(), value: toml::Value::try_from(featurizer.description.tags)? })?;
+        Ok(recipe)
+    }
+
+    pub(crate) fn run(self) -> Result<Status> {
+        let (teacher, file) = (Model::load(&self.teacher)?, Place::file(&self.teacher.display().to_string()));
+        let recipes = [self.recipe(&teacher.members[0].featurizer, &file)?];
         let inputs = self.unlabelled.iter().chain(&self.train).chain([&self.teacher]).map(PathBuf::as_path);
         output::check_writable(&self.output)?;
         output::check_apart(&self.output, self.training.inputs().chain(inputs))?;

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{Desk, tiny};
 
 const SMALL: &str = "--set model.encoder.layers=[[1],[2]] --set model.hidden=[16] --set model.words.pieces_size=8 \
-                     --set training.learning_rate=0.01 --set training.members=1";
+                     --set training.learning_rate=0.01";
 
 impl Desk {
     fn with_encoder() -> Self {
@@ -23,8 +23,7 @@ impl Desk {
 
 #[test]
 fn the_default_recipe_learns_keeps_its_states_and_needs_no_other_file() {
-    let (desk, train) =
-        (Desk::with_encoder(), format!("train posts.conll --encoder tiny {SMALL} --set training.noise.copies=0"));
+    let (desk, train) = (Desk::with_encoder(), format!("train posts.conll --encoder tiny {SMALL}"));
     assert!(desk.ok(&format!("{train} --cache-size 0 -o a.jerga")).err.contains("120 posts, 0 of them in the cache"));
     assert_eq!(desk.cache_size(), 0);
     desk.ok(&format!("{train} --epochs 1 -o b.jerga"));
@@ -46,7 +45,7 @@ fn the_default_recipe_learns_keeps_its_states_and_needs_no_other_file() {
 #[test]
 fn a_fine_tuned_encoder_has_changed_and_serves_as_a_frozen_one() {
     let desk = Desk::with_encoder();
-    let train = |flags: &str| desk.ok(&format!("train posts.conll {SMALL} --set training.noise.copies=0 {flags}")).err;
+    let train = |flags: &str| desk.ok(&format!("train posts.conll {SMALL} {flags}")).err;
     train("--encoder tiny --epochs 1 -o frozen.jerga");
     train("--encoder tiny --recipe finetune --set training.encoder.learning_rate=0.003 --epochs 12 -o a.jerga");
     assert!(desk.score("posts.conll", "/f1") > 0.7);

@@ -24,13 +24,8 @@ fn read(posts: &'static str) -> Vec<Document> {
 fn recipe(name: &str, settings: &[&str]) -> Recipe {
     let mut recipe = Recipe::load(name).unwrap();
     let layers = (recipe.model.encoder.depth() > 0).then_some("model.encoder.layers=[[1],[2,3]]");
-    let small = [
-        "model.hidden=[6,9]",
-        "training.members=1",
-        "training.encoder.precision=f32",
-        "training.encoder.tuned_layers=0",
-    ];
-    let small = &small[..if name == "finetune" { 3 } else { 4 }];
+    let small = ["model.hidden=[6,9]", "training.encoder.precision=f32", "training.encoder.tuned_layers=0"];
+    let small = &small[..if name == "finetune" { 2 } else { 3 }];
     small.iter().chain(&layers).chain(settings).for_each(|setting| recipe.set(&setting.parse().unwrap()).unwrap());
     recipe
 }
@@ -127,7 +122,7 @@ fn compare(recipe: &Recipe, data: &Data) -> usize {
             };
             *allowed = if fits { 0.0 } else { FORBIDDEN };
         }
-        let losses = network.losses(&batch, &allowed, &mut no_dropout());
+        let losses = network.losses(&batch, &allowed, 0.0, &mut no_dropout());
         let expected = (-losses.narrow(0, post, 1).into_scalar::<f32>()).exp();
         // Tagging rounds an encoder's states to bytes, which a graph that trains the encoder cannot.
         let tolerance = if run.is_tuned() { 0.03 } else { 1e-4 };
@@ -157,6 +152,21 @@ fn a_student_that_is_its_teacher_has_no_gradient_and_any_other_has_a_higher_loss
         let same = measure(&student);
         assert!(same.1 < 1e-3 && other.1 > 0.02 && other.0 > same.0 && same.0 > 0.0, "{same:?} {other:?}");
     }
+}
+
+#[test]
+fn a_miss_cost_weighs_the_paths_that_leave_a_name_outside() {
+    let (recipe, data) = (recipe("blstm-cnn", &[]), data(true));
+    let run = Run::new(&recipe, &data, 1);
+    let (corpus, tags) = (&run.setup.corpora[0], &run.setup.nets[0].tags);
+    let (network, batch) =
+        (Network::new(&corpus.featurizer, tags, &run.members()[0]), corpus.examples.batch(&[1], &corpus.featurizer));
+    let odds = |allowed: Vec<f32>, cost| {
+        network.losses(&batch, &[allowed], cost, &mut no_dropout()).into_scalar::<f32>().exp()
+    };
+    let outside = 1.0 / odds((0..tags.count()).map(|tag| if tag == 0 { 0.0 } else { FORBIDDEN }).collect(), 0.0);
+    let [plain, costly] = [0.0, 3f32.ln()].map(|cost| odds(corpus.examples.allowed(1, tags), cost));
+    assert!((costly / plain - (1.0 + 2.0 * outside)).abs() < 1e-4);
 }
 
 #[test]

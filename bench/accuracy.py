@@ -21,7 +21,7 @@ SYSTEMS = {
     "no-capitals": [PAPER, "--set=model.capitals_size=0"],
 }
 ARABIC = ["model.hidden=[64,64,128,128]", "model.crf=unigram", "model.text.strip_edge_punctuation=true"]
-# At the paper's rate, each of the twelve runs would take some 200 epochs on this small corpus.
+# At the paper's rate, a run on a small corpus takes some 200 epochs.
 SHORT = ["--epochs=15", "--set=training.learning_rate=0.004", "--set=training.batch_size=32"]
 
 
@@ -53,10 +53,12 @@ class Experiments(Runs):
         print(jerga("explain", splits[0], "--model", self.system()[0], "--summary").out)
 
     def arabic(self) -> None:
-        flags, rows = [*self.inputs("arabic"), PAPER, *(f"--set={setting}" for setting in ARABIC)], []
+        flags, rows = [*self.inputs("arabic"), PAPER, *SHORT, *(f"--set={setting}" for setting in ARABIC)], []
         for name, vectors in [("learnt", []), ("word2vec", [f"--vectors={self.word2vec('ar')}"])]:
             models = self.train(f"arabic-{name}", self.seeds, *flags, *vectors)
-            rows.append([name, *(figure(self.scores(self.split("arabic", split), models)) for split in ["dev", "test"])])
+            rows.append(
+                [name, *(figure(self.scores(self.split("arabic", split), models)) for split in ["dev", "test"])]
+            )
         table(["word vectors", "dev", "test"], rows)
 
     def sweep(self) -> list[Any]:
@@ -73,7 +75,8 @@ class Experiments(Runs):
             jerga("ensemble", self.folder / "sweep", "--merge", merge, "-o", model)
         splits = [self.split("narabizi", split) for split in ["dev", "test"]]
         rows = (
-            [name, *(figure([report("eval", split, "-m", model)]) for split in splits)] for name, model in models.items()
+            [name, *(figure([report("eval", split, "-m", model)]) for split in splits)]
+            for name, model in models.items()
         )
         table(["model", "dev", "test"], rows)
 

@@ -1,4 +1,4 @@
-"""Compares jerga with other tools on their own samples: conlleval, seqeval, gensim and twitter-text."""
+"""Compares jerga with other tools on their own samples: conlleval, seqeval, gensim, twitter-text and transformers."""
 
 import json
 import random
@@ -7,14 +7,23 @@ import tempfile
 from pathlib import Path
 
 import numpy
+import torch
 import yaml
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 from harness import ROOT, arguments, jerga, records, report, run, table
+from huggingface_hub import snapshot_download
 from seqeval.metrics import accuracy_score, f1_score, precision_score, recall_score
 from seqeval.scheme import BILOU, IOB2, IOBES
+from transformers import AutoModel, AutoTokenizer
 
 FIGURES = ["accuracy", "precision", "recall", "f1"]
+ENCODERS = ["FacebookAI/xlm-roberta-base", "FacebookAI/roberta-base", "google-bert/bert-base-multilingual-cased"]
+
+
+def example(name: str, *given: object) -> str:
+    manifest = f"--manifest-path={ROOT / 'Cargo.toml'}"
+    return run("cargo", "run", "--quiet", manifest, f"--example={name}", *given).out
 
 
 def conlleval(formats: Path) -> None:
@@ -49,17 +58,7 @@ def seqeval(data: Path, folder: Path) -> None:
 def gensim(formats: Path) -> None:
     rows = []
     for path in sorted((formats / "vectors").iterdir()):
-        command = [
-            "cargo",
-            "run",
-            "-q",
-            "--manifest-path",
-            ROOT / "Cargo.toml",
-            "-p",
-            "jerga-vectors",
-            "--example=print",
-        ]
-        ours = dict(line.split("\t") for line in run(*command, path).out.split("\n") if line)
+        ours = dict(line.split("\t") for line in example("print", path).split("\n") if line)
         if (
             "fasttext.bin" in path.name
             or path.with_suffix(".vec").exists()
@@ -91,6 +90,26 @@ def twitter_text(formats: Path, folder: Path) -> None:
     table(["twitter-text", "found as one token", "missed"], rows)
 
 
+def transformers(data: Path, folder: Path) -> None:
+    """The last layer's states of 20 code-switched posts."""
+    posts = records(jerga("convert", data / "labelled/calcs-engspa/dev.conll", "--to=huggingface").out)[:20]
+    (folder / "words.txt").write_text("".join(" ".join(post["tokens"]) + "\n" for post in posts))
+    rows = []
+    for name in ENCODERS:
+        files = snapshot_download(name, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"])
+        model, tokenizer = AutoModel.from_pretrained(files), AutoTokenizer.from_pretrained(files, add_prefix_space=True)
+        found, same, exact = records(example("states", files, folder / "words.txt")), 0, []
+        for post, ours in zip(posts, found, strict=True):
+            same += ours["pieces"] == tokenizer(post["tokens"], is_split_into_words=True)["input_ids"]
+            exact.append(model(torch.tensor([ours["pieces"]])).last_hidden_state[0].detach())
+        theirs = torch.cat(exact)
+        f32, int8 = (torch.tensor([v for ours in found for v in ours[key]]).view_as(theirs) for key in ["f32", "int8"])
+        mean = theirs.mean(0)
+        cosine = torch.cosine_similarity(int8 - mean, theirs - mean).mean()
+        rows.append([name, f"{same} of {len(posts)}", f"{(f32 - theirs).abs().max():.0e}", f"{cosine:.3f}"])
+    table(["encoder", "posts with the same pieces", "f32: largest gap", "int8: mean cosine, centred"], rows)
+
+
 def main() -> None:
     data = arguments(__doc__, vectors=False).parse_args().data
     with tempfile.TemporaryDirectory() as folder:
@@ -98,6 +117,7 @@ def main() -> None:
         seqeval(data, Path(folder))
         twitter_text(data / "formats", Path(folder))
         gensim(data / "formats")
+        transformers(data, Path(folder))
 
 
 if __name__ == "__main__":

@@ -105,7 +105,9 @@ class Experiments(Runs):
         for start, path in enumerate(halves):
             path.write_text("\n\n".join(posts[start::2]) + "\n")
         new = "geo-loc"
-        others = sorted({line.split("\tB-")[1] for post in posts for line in post.split("\n") if "\tB-" in line} - {new})
+        others = sorted(
+            {line.split("\tB-")[1] for post in posts for line in post.split("\n") if "\tB-" in line} - {new}
+        )
         hidden = "--map-labels=" + ",".join(f"{label}=O" for label in others)
         before = self.system("before", halves[0], f"--map-labels={new}=O")
         after = [

@@ -1,5 +1,5 @@
-//! Prints what a transformer makes of posts, for `bench/agreement.py`: a JSON record for each line of words on
-//! standard input, with its pieces, and their last states in f32 and in int8.
+//! Prints what a transformer makes of posts, for `bench/agreement.py`: a JSON record for each line of words in a
+//! file, with its pieces, and their last states in f32 and in int8.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -9,14 +9,15 @@ use jerga_encoder::{Batch, Checkpoint, Transformer};
 use jerga_kernels::Storage;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("give the transformer's folder")?);
+    let argument = |place| std::env::args_os().nth(place).ok_or("give the transformer's folder and a file of posts");
+    let (folder, posts) = (PathBuf::from(argument(1)?), std::fs::read_to_string(argument(2)?)?);
     let read = |name| std::fs::read(folder.join(name));
     let (checkpoint, file): (_, Storage) =
         (Checkpoint::new(&read("config.json")?)?, Arc::new(read("model.safetensors")?));
     let exact = Transformer::new(checkpoint.weights(&file, read("tokenizer.json")?, usize::MAX)?)?;
     let rounded = exact.with_weights(exact.calibrated(true))?;
-    for line in std::io::stdin().lines() {
-        let pieces = Batch::new(&exact, &[line?.split(' ').collect()]).sequences;
+    for line in posts.lines() {
+        let pieces = Batch::new(&exact, &[line.split(' ').collect()]).sequences;
         let [f32, int8] =
             [&exact, &rounded].map(|transformer| transformer.run(&pieces, exact.shape().layers, |_, _, _| ()));
         println!("{}", serde_json::json!({"pieces": pieces.concat(), "f32": f32, "int8": int8}));

@@ -14,11 +14,13 @@ from runs import Runs, figure, options
 
 PLACEHOLDERS = ["url", "user", "hash_tag", "punct", "num", "time", "date", "emoji"]
 PAPER = "--recipe=embedding-attention"
+BRIEF = [PAPER, "--epochs=5", "--set=training.learning_rate=0.001"]
 SYSTEMS = {
     "embedding-attention": [PAPER],
     "concat-baseline": ["--recipe=concat-baseline"],
-    "no-placeholders": [PAPER, *(f"--set=model.text.placeholders.{name}=false" for name in PLACEHOLDERS)],
-    "no-capitals": [PAPER, "--set=model.capitals_size=0"],
+    "all-features": BRIEF,
+    "no-placeholders": [*BRIEF, *(f"--set=model.text.placeholders.{name}=false" for name in PLACEHOLDERS)],
+    "no-capitals": [*BRIEF, "--set=model.capitals_size=0"],
 }
 ARABIC = ["model.hidden=[64,64,128,128]", "model.crf=unigram", "model.text.strip_edge_punctuation=true"]
 # At the paper's rate, a run on a small corpus takes some 200 epochs.

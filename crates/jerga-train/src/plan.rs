@@ -129,7 +129,7 @@ mod tests {
             let corpora = vec![(Turn::Mixed(0.0), 8), (Turn::Late { passes: 3.0, after: 2 }, 4)];
             let plan = Plan { seed: 1, batch_size: 2, epochs, corpora };
             assert_eq!((0..epochs).map(|finished| plan.epoch(finished).len()).collect::<Vec<_>>(), expected);
-            assert_eq!(plan.total(), expected.iter().sum());
+            assert_eq!(plan.total(), expected.iter().sum::<usize>());
         }
     }
 }

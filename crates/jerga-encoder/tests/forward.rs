@@ -32,11 +32,9 @@ fn reading() -> Reading {
 /// The pieces, and the first value of each one's last state, are what `transformers` gives for "Ana en Lima".
 #[test]
 fn pieces_and_states_are_those_of_transformers() {
-    let expected: [[f32; 10]; 3] = [[0.0; 10]; 3];
-    for family in FAMILIES {
-        tiny::write(std::path::Path::new(&format!("/tmp/tiny-{family}")), family);
-    } //TEMP
-    for (family, expected) in FAMILIES.into_iter().zip(expected) {
+    let bert = [-0.01634, 0.16296, 1.2576, 1.28555, -0.16567, -0.20871, 1.07938, 1.34445, 0.7759, 0.96195];
+    let roberta = [-0.03947, -0.30086, 0.19887, -0.68535, -0.63348, -0.56719, -0.30663, -0.19927, -0.03837, -0.03737];
+    for (family, expected) in FAMILIES.into_iter().zip([bert, roberta, roberta]) {
         let transformer = ready(family, false);
         let batch = Batch::new(&transformer, &[vec!["Ana", "en", "Lima"]]);
         assert_eq!(batch.sequences, [[0, 56, 31, 5, 116, 78, 21, 29, 5, 2]], "{family}");

@@ -90,11 +90,12 @@ mod tests {
         let source =
             [table(&[("lima", &[0.0, 0.0, 1.0]), ("messi", &[-1.0, 0.0, 0.0]), ("londres", &[-0.6, 0.0, 0.8])])];
         let target = table(&[("lima", &[2.0, 0.0]), ("messi", &[0.0, 2.0]), ("obama", &[0.0, 3.0])]);
-        let (turned, mut found) = (translate(&source, &target, &["Londres", "obama", "xq"]), [0.0; 2]);
+        let turned = translate(&source, &target, &["Londres", "obama", "xq"]);
         for (word, expected) in [("Londres", [1.6, 1.2]), ("obama", [0.0, 3.0])] {
+            let mut found = [0.0; 2];
             assert!(turned.look_up(word, &mut found));
             assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 0.03), "{found:?}");
         }
-        assert!(!turned.look_up("xq", &mut found));
+        assert!(!turned.look_up("xq", &mut [0.0; 2]));
     }
 }

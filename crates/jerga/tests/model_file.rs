@@ -24,9 +24,10 @@ fn refusal(bytes: &[u8]) -> String {
 }
 
 /// These files are never made again: a release that cannot read them has broken its promise.
+/// A score may move a little with the CPU, since an encoder's states are rounded to bytes.
 #[test]
 fn models_of_format_1_give_the_entities_that_they_always_gave() {
-    for name in ["v1-embedding-attention", "v1-concat-baseline", "v1-ensemble"] {
+    for name in ["v1-embedding-attention", "v1-concat-baseline", "v1-ensemble", "v1-blstm-cnn", "v1-accurate"] {
         let tagger = Tagger::load(fixture(&format!("{name}.jerga"))).unwrap();
         for line in std::fs::read_to_string(fixture(&format!("{name}.jsonl"))).unwrap().lines() {
             let record: Value = serde_json::from_str(line).unwrap();
@@ -39,7 +40,7 @@ fn models_of_format_1_give_the_entities_that_they_always_gave() {
                     json!([expected["start"], expected["end"], expected["label"]])
                 );
                 assert!(
-                    (f64::from(found.score()) - expected["score"].as_f64().unwrap()).abs() < 1e-3,
+                    (f64::from(found.score()) - expected["score"].as_f64().unwrap()).abs() < 5e-3,
                     "{name}: {line}"
                 );
             }

@@ -47,7 +47,7 @@ fn a_fine_tuned_encoder_has_changed_and_serves_as_a_frozen_one() {
     let desk = Desk::with_encoder();
     let train = |flags: &str| desk.ok(&format!("train posts.conll {SMALL} {flags}")).err;
     train("--encoder tiny --epochs 1 -o frozen.jerga");
-    train("--encoder tiny --recipe finetune --set training.encoder.learning_rate=0.003 --epochs 12 -o a.jerga");
+    train("--encoder tiny --recipe finetune --set training.encoder.learning_rate=0.003 --epochs 40 -o a.jerga");
     assert!(desk.score("posts.conll", "/f1") > 0.7);
     assert!(train("--encoder frozen.jerga --epochs 1 -o b.jerga").contains("120 of them in the cache"));
     assert!(train("--encoder a.jerga --epochs 1 -o b.jerga").contains(" 0 of them in the cache"));

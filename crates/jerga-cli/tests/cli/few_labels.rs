@@ -64,9 +64,8 @@ fn each_of_the_papers_systems_trains_and_has_only_the_targets_labels() {
         ("--source other.conll --source-vectors es.vec", 1, 0, 20),
         ("--partial other.conll --set training.partial.way=source", 1, 20, 0),
     ] {
-        desk.ok(&format!(
-            "train posts.conll --recipe blstm-cnn --vectors en.vec --set model.hidden=[16] -o a.jerga {flags}"
-        ));
+        let small = "--set model.hidden=[16] --set training.batch_size=2";
+        desk.ok(&format!("train posts.conll --recipe blstm-cnn --vectors en.vec {small} -o a.jerga {flags}"));
         let info = desk.ok("info a.jerga --json").json();
         let (count, first) = (info["members"].as_array().unwrap().len(), &info["members"][0]);
         assert_eq!(

@@ -15,7 +15,7 @@ mod tiny;
 const POSTS: &str =
     "vamos O\na O\nNueva B-LOC\nYork I-LOC\n@ana O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
 
-const OTHERS: &str = "voy O\na O\nRoma B-CITY\n\nen O\nRoma B-CITY\nñoño O\n";
+const OTHERS: &str = "voy O\na O\nRoma B-CITY\n\nen O\nLima B-CITY\nñoño O\n";
 
 fn read(posts: &'static str) -> Vec<Document> {
     Reader::new(posts.as_bytes(), "posts.conll", &Options::default()).unwrap().read_all().unwrap().0

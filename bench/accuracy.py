@@ -44,14 +44,13 @@ class Experiments(Runs):
         splits = [self.split("calcs-engspa", split) for split in ["dev", "test", "official-dev"]]
         scores = {name: [self.scores(split, self.system(name)) for split in splits] for name in SYSTEMS}
         table(["system", "dev", "test", "official-dev"], ([name, *map(figure, of)] for name, of in scores.items()))
-        types = scores["embedding-attention"][1][0]["types"]
-        table(
-            ["type", "test entities", *scores],
-            (
-                [label, counts["support"], *(figure([run["types"][label] for run in of[1]]) for of in scores.values())]
-                for label, counts in types.items()
-            ),
-        )
+        for place, split in enumerate(["dev", "test"]):
+            runs = [of[place] for of in scores.values()]
+            rows = (
+                [label, counts["support"], *(figure([run["types"][label] for run in of]) for of in runs)]
+                for label, counts in runs[0][0]["types"].items()
+            )
+            table(["type", f"{split} entities", *scores], rows)
         print(jerga("explain", splits[0], "--model", self.system()[0], "--summary").out)
 
     def arabic(self) -> None:

@@ -15,6 +15,7 @@ UNLISTED = "--map-labels=other=O"
 PAPER = ["--set=training.partial.unmatched=outside", "--set=training.partial.ratio=0"]
 MIX, PRETRAIN, SOURCE = (f"--set=training.partial.way={way}" for way in ["mix", "pretrain", "source"])
 ENCODER = "--set=training.source.share=encoder"
+STUDENT = ["--epochs=3", "--set=training.distill.teacher_epochs=1", "--set=training.distill.gold_passes=5.0"]
 MEASURES = ["precision", "recall", "f1"]
 
 
@@ -56,17 +57,26 @@ class Experiments(Runs):
             }
         )
 
+    def taught(self, teachers: list[Path]) -> list[Path]:
+        """Single networks that learn from raw posts as the vote of `teachers` labels them, and from the gold posts."""
+        teacher = self.made("wnut16-teacher.jerga", "ensemble", *teachers)
+        posts = ["--unlabelled", self.data / "unlabelled/en.txt.gz", "--max-posts=20000", "--train", self.target]
+        recipe = ["--recipe=blstm-cnn", f"--vectors={self.word2vec('en')}", self.listed, *STUDENT]
+        return self.train("wnut16-taught", self.seeds, teacher, *posts, *recipe, command="distill")
+
     def lists(self) -> None:
+        both = self.system("lists-partial", self.target, self.listed, self.partial())
         self.show(
             {
                 "target alone": self.system("alone", self.target),
                 "`--partial`, mixed in": self.system("mixed", self.target, self.partial(), MIX),
                 "`--partial`": self.system("partial", self.target, self.partial()),
                 "`--gazetteer`": self.system("lists", self.target, self.listed),
-                "both": self.system("lists-partial", self.target, self.listed, self.partial()),
+                "both": both,
                 "both, `--partial` as a source sharing the encoder": self.system(
                     "lists-source", self.target, self.listed, self.partial(), SOURCE, ENCODER
                 ),
+                "both, then `distill` on raw posts": self.taught(both),
             }
         )
 

@@ -27,11 +27,11 @@ class Runs:
             jerga(*command, "-o", path)
         return path
 
-    def train(self, name: str, seeds: int, *flags: object) -> list[Path]:
+    def train(self, name: str, seeds: int, *flags: object, command: str = "train") -> list[Path]:
         """A model for each seed from 1, each trained on one thread."""
 
         def one(seed: int) -> Path:
-            return self.made(f"{name}-{seed}.jerga", "train", *flags, "--seed", seed, "--threads=1")
+            return self.made(f"{name}-{seed}.jerga", command, *flags, "--seed", seed, "--threads=1")
 
         return list(self.pool.map(one, range(1, seeds + 1)))
 

@@ -16,13 +16,14 @@ pub struct Doubt<'a> {
     pub labelled: Vec<Span>,
     /// The entities that the model has there.
     pub predicted: Vec<Span>,
-    /// From 0 to 1: how sure the model is of its own entities, and that the labelled ones are not there.
+    /// From 0 to 1: how sure the model is of its own entities, and that the labelled ones are not there. Where
+    /// it has none of its own, its recall stands for the first: a weak model's silence says little.
     pub score: f32,
 }
 
 /// Every disagreement, the likeliest slip first. The documents' spans fit their tokens.
 pub fn doubts<'a>(tagger: &Tagger, documents: &'a [Document]) -> Vec<Doubt<'a>> {
-    let mut doubts = Vec::new();
+    let mut doubts: Vec<Doubt<'_>> = Vec::new();
     for (document, predicted) in documents.iter().zip(tagger.tag_documents(documents)) {
         let same = |a: &Span, b: &Span| a.range() == b.range() && a.label() == b.label();
         if predicted.len() == document.spans().len() && predicted.iter().zip(document.spans()).all(|(a, b)| same(a, b))
@@ -54,6 +55,10 @@ pub fn doubts<'a>(tagger: &Tagger, documents: &'a [Document]) -> Vec<Doubt<'a>> 
             .retain(|stretch| !matches!((&stretch.labelled[..], &stretch.predicted[..]), ([a], [b]) if same(a, b)));
         doubts.extend(stretches);
     }
+    let labelled: usize = documents.iter().map(|document| document.spans().len()).sum();
+    let disputed: usize = doubts.iter().map(|doubt| doubt.labelled.len()).sum();
+    let recall = (labelled - disputed + 1) as f32 / (labelled + 1) as f32;
+    doubts.iter_mut().filter(|doubt| doubt.predicted.is_empty()).for_each(|doubt| doubt.score *= recall);
     doubts.sort_by(|a, b| b.score.total_cmp(&a.score));
     doubts
 }

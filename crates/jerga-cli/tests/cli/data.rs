@@ -84,12 +84,13 @@ fn check_finds_each_kind_of_fault() {
 }
 
 #[test]
-fn a_model_points_at_the_labels_that_were_spoilt() {
+fn a_model_points_at_the_labels_that_were_spoilt_before_the_names_that_it_misses() {
     let desk = Desk::new();
     let posts = String::from_utf8(desk.read("posts.conll").unwrap()).unwrap();
     desk.write(
         "spoilt.conll",
-        posts.replacen("Miami\tB-LOC", "Miami\tB-ORG", 1).replacen("Shakira\tB-PER", "Shakira\tO", 1),
+        posts.replacen("Miami\tB-LOC", "Miami\tB-ORG", 1).replacen("Shakira\tB-PER", "Shakira\tO", 1)
+            + &"\nno\tB-PER\n".repeat(200),
     );
     let report = desk.ok("check spoilt.conll --model m.jerga --top 2 --json").json();
     let mut doubted: Vec<_> = report["doubts"]

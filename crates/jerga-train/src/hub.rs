@@ -7,6 +7,8 @@ use std::{env, fs};
 
 use jerga::internal::write_atomically;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::WithoutBody;
+use ureq::{Agent, RequestBuilder};
 
 use crate::Chore;
 use crate::cache::user_cache;
@@ -59,8 +61,8 @@ impl<'a> Repository<'a> {
             }
             error => format!("{file} is not in the cache, and could not be fetched from {endpoint}: {error}"),
         };
-        let get = |revision: &str, redirects| {
-            let config = ureq::Agent::config_builder()
+        let ask = |method: fn(&Agent, String) -> RequestBuilder<WithoutBody>, revision: &str, redirects| {
+            let config = Agent::config_builder()
                 .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
                 .user_agent(concat!("jerga/", env!("CARGO_PKG_VERSION")))
                 .accept_encoding("identity")
@@ -68,17 +70,19 @@ impl<'a> Repository<'a> {
                 .timeout_recv_response(Some(Duration::from_secs(300)))
                 .max_redirects(redirects);
             let address = format!("{}/{}/resolve/{revision}/{file}", endpoint.trim_end_matches('/'), self.name);
-            let request = config.build().new_agent().get(address);
+            let request = method(&config.build().new_agent(), address);
             let authorise =
-                |request: ureq::RequestBuilder<_>, token| request.header("Authorization", format!("Bearer {token}"));
+                |request: RequestBuilder<_>, token| request.header("Authorization", format!("Bearer {token}"));
             variable("HF_TOKEN").into_iter().fold(request, authorise).call().map_err(fault)
         };
-        // A redirect names the commit, and the server that it leads to does not.
-        let named =
-            || get("main", 0).map(|reply| Some(reply.headers().get("x-repo-commit")?.to_str().ok()?.to_owned()));
+        // The first reply to HEAD names the commit. A mirror's reply to GET need not, nor the server redirected to.
+        let named = || {
+            ask(Agent::head, "main", 0)
+                .map(|reply| Some(reply.headers().get("x-repo-commit")?.to_str().ok()?.to_owned()))
+        };
         let commit = known.map_or_else(named, |commit| Ok(Some(commit)))?.filter(|commit| is_commit(commit));
         let commit = commit.ok_or_else(|| format!("{endpoint} did not say which commit it has"))?;
-        let body = get(&commit, 10)?.into_body();
+        let body = ask(Agent::get, &commit, 10)?.into_body();
         let (total, mut reader, path) = (body.content_length().unwrap_or(0), body.into_reader(), path(&commit));
         report(Chore::Note(format!("downloading {}: {file}, {:.0} MB", self.name, total as f64 / 1e6)));
         let copy = |output: &mut fs::File| {

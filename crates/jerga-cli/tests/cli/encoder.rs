@@ -87,7 +87,8 @@ fn a_hub_model_is_downloaded_once_and_never_kept_in_part() {
             let body = std::fs::read(folder.join(name)).unwrap();
             let (status, body) = match &path[..path.len() - name.len()] {
                 "/us/tiny/resolve/main/" | "/us/tiny/resolve/c0ffee/" => {
-                    (format!("302 Found\r\nX-Repo-Commit: c0ffee\r\nLocation: /files/{name}"), &[][..])
+                    let commit = if head[0].starts_with("HEAD") { "X-Repo-Commit: c0ffee\r\n" } else { "" };
+                    (format!("302 Found\r\n{commit}Location: /files/{name}"), &[][..])
                 }
                 "/files/" => ("200 OK".into(), &body[..]),
                 _ => ("404 Not Found".into(), &[][..]),

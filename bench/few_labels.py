@@ -11,6 +11,7 @@ from harness import arguments, jerga, report, table
 from runs import Runs, figure, options
 
 LIST_TYPES = "--map-labels=geoloc=geo-loc,org=company,media=company,event=O"
+SHARED_TYPES = "--map-labels=PERSON=person,LOCATION=geo-loc,ORG=O,MISC=O"
 UNLISTED = "--map-labels=other=O"
 PAPER = ["--set=training.partial.unmatched=outside", "--set=training.partial.ratio=0"]
 MIX, PRETRAIN, SOURCE = (f"--set=training.partial.way={way}" for way in ["mix", "pretrain", "source"])
@@ -88,6 +89,7 @@ class Experiments(Runs):
             "alone": ("target alone", []),
             "characters": ("`xlime-es`, sharing characters", [spanish]),
             "encoder": ("`xlime-es`, sharing the encoder", [spanish, ENCODER]),
+            "mapped": ("`xlime-es` as partial labels", [spanish.replace("source", "partial", 1), SHARED_TYPES, MIX]),
             "btc": ("`btc` (English), sharing the encoder", [english, ENCODER]),
         }
         self.show(

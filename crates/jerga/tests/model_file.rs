@@ -24,11 +24,12 @@ fn refusal(bytes: &[u8]) -> String {
 }
 
 /// These files are never made again: a release that cannot read them has broken its promise.
-/// A score may move a little with the CPU, since an encoder's states are rounded to bytes.
 #[test]
 fn models_of_format_1_give_the_entities_that_they_always_gave() {
     for name in ["v1-embedding-attention", "v1-concat-baseline", "v1-ensemble", "v1-blstm-cnn", "v1-accurate"] {
         let tagger = Tagger::load(fixture(&format!("{name}.jerga"))).unwrap();
+        // An encoder's states are rounded to bytes, and another CPU may round one the other way.
+        let tolerance = if name == "v1-accurate" { 5e-3 } else { 1e-3 };
         for line in std::fs::read_to_string(fixture(&format!("{name}.jsonl"))).unwrap().lines() {
             let record: Value = serde_json::from_str(line).unwrap();
             let (found, expected) =
@@ -40,7 +41,7 @@ fn models_of_format_1_give_the_entities_that_they_always_gave() {
                     json!([expected["start"], expected["end"], expected["label"]])
                 );
                 assert!(
-                    (f64::from(found.score()) - expected["score"].as_f64().unwrap()).abs() < 5e-3,
+                    (f64::from(found.score()) - expected["score"].as_f64().unwrap()).abs() < tolerance,
                     "{name}: {line}"
                 );
             }

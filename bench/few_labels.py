@@ -35,9 +35,11 @@ class Experiments(Runs):
     def partial(self, name: str = "filtered", *flags: object) -> str:
         return f"--partial={self.labelled(name, '--max-posts=10000', *flags)}"
 
-    def system(self, name: str, *flags: object, vectors: str = "en", seeds: int | None = None) -> list[Path]:
+    def system(
+        self, name: str, *flags: object, vectors: str = "en", seeds: int | None = None, command: str = "train"
+    ) -> list[Path]:
         recipe = ["--recipe=blstm-cnn", f"--vectors={self.word2vec(vectors)}"]
-        return self.train(f"wnut16-{name}", min(self.seeds, seeds or self.seeds), *recipe, *flags)
+        return self.train(f"wnut16-{name}", min(self.seeds, seeds or self.seeds), *recipe, *flags, command=command)
 
     def show(self, systems: dict[str, list[Path]]) -> None:
         scores = {name: self.scores(self.gold, models) for name, models in systems.items()}
@@ -62,8 +64,7 @@ class Experiments(Runs):
         """Single networks that learn from raw posts as the vote of `teachers` labels them, and from the gold posts."""
         teacher = self.made("wnut16-teacher.jerga", "ensemble", *teachers)
         posts = ["--unlabelled", self.data / "unlabelled/en.txt.gz", "--max-posts=20000", "--train", self.target]
-        recipe = ["--recipe=blstm-cnn", f"--vectors={self.word2vec('en')}", self.listed, *STUDENT]
-        return self.train("wnut16-taught", self.seeds, teacher, *posts, *recipe, command="distill")
+        return self.system("taught", teacher, *posts, self.listed, *STUDENT, command="distill")
 
     def lists(self) -> None:
         both = self.system("lists-partial", self.target, self.listed, self.partial())
@@ -84,13 +85,13 @@ class Experiments(Runs):
     def sources(self) -> None:
         small = self.folder / "wnut16-1000.conll"
         small.write_text("\n\n".join(self.target.read_text().split("\n\n")[:1000]) + "\n")
-        spanish, english = (f"--source={self.split(corpus, 'train')}" for corpus in ["xlime-es", "btc"])
-        systems: dict[str, tuple[str, list[str]]] = {
+        spanish, english = (self.split(corpus, "train") for corpus in ["xlime-es", "btc"])
+        systems: dict[str, tuple[str, list[object]]] = {
             "alone": ("target alone", []),
-            "characters": ("`xlime-es`, sharing characters", [spanish]),
-            "encoder": ("`xlime-es`, sharing the encoder", [spanish, ENCODER]),
-            "mapped": ("`xlime-es` as partial labels", [spanish.replace("source", "partial", 1), SHARED_TYPES, MIX]),
-            "btc": ("`btc` (English), sharing the encoder", [english, ENCODER]),
+            "characters": ("`xlime-es`, sharing characters", ["--source", spanish]),
+            "encoder": ("`xlime-es`, sharing the encoder", ["--source", spanish, ENCODER]),
+            "mapped": ("`xlime-es` as partial labels", ["--partial", spanish, SHARED_TYPES, MIX]),
+            "btc": ("`btc` (English), sharing the encoder", ["--source", english, ENCODER]),
         }
         self.show(
             {

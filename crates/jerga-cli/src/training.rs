@@ -1,13 +1,14 @@
 //! What `train`, `sweep` and `distill` share: their flags, their recipe, and one run from start to saved model.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use jerga::internal::{Member, Model};
 use jerga_corpus::Place;
-use jerga_train::{Cache, Data, Outcome, Recipe, Run, Setting, Workshop};
+use jerga_train::{Cache, Data, Device, Outcome, Recipe, Run, Setting, Workshop};
 
 use crate::Status;
 use crate::flags::Threads;
@@ -16,6 +17,12 @@ use crate::progress::{self, Progress};
 use crate::terminal::{self, dev_score, list};
 
 static STOP: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Processor {
+    Cpu,
+    Gpu,
+}
 
 #[derive(Args)]
 pub(crate) struct Training {
@@ -36,9 +43,11 @@ pub(crate) struct Training {
     seed: u64,
     #[command(flatten)]
     pub(crate) threads: Threads,
-    /// Where to train
-    #[arg(long, value_parser = ["cpu"], default_value = "cpu")]
-    device: String,
+    /// Where to train; gpu needs a build with the feature cuda or wgpu
+    #[arg(long = "device", value_name = "DEVICE", default_value = "cpu")]
+    processor: Processor,
+    #[arg(skip)]
+    device: OnceLock<Device>,
     /// Where to keep the encoder's states and a teacher's labels [default: ~/.cache/jerga]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -66,8 +75,18 @@ impl Training {
         Ok(members.pop().map(|member| (member, file)))
     }
 
-    /// The recipe that the flags make of `default`.
+    fn device(&self) -> Result<Device> {
+        if let (Processor::Gpu, None) = (self.processor, self.device.get()) {
+            let (gpu, name) = Device::gpu()?;
+            terminal::note(format_args!("using {name}"));
+            self.device.get_or_init(|| gpu);
+        }
+        Ok(self.device.get().cloned().unwrap_or_default())
+    }
+
+    /// The recipe that the flags make of `default`. A missing GPU is found here, before any slow work.
     pub(crate) fn recipe(&self, default: &str) -> Result<Recipe> {
+        self.device()?;
         let mut recipe = match (&self.recipe, self.init()?) {
             (None, Some((member, file))) => Recipe::of(&member, &file),
             (name, _) => Recipe::load(name.as_deref().unwrap_or(default)),
@@ -82,17 +101,18 @@ impl Training {
         Ok(recipe)
     }
 
-    pub(crate) fn workshop(&self) -> Workshop {
-        Workshop {
+    pub(crate) fn workshop(&self) -> Result<Workshop> {
+        Ok(Workshop {
             cache: Cache::new(self.cache.clone(), u64::from(self.cache_size) * 1_000_000),
             threads: self.threads.get(),
-        }
+            device: self.device()?,
+        })
     }
 
     /// A run of `recipe`, once `data` has all that it needs.
     pub(crate) fn start<'a>(&self, recipe: &'a Recipe, data: &'a mut Data) -> Result<Run<'a>> {
-        self.workshop().equip(data, recipe, &mut progress::chores())?;
-        Ok(Run::new(recipe, data, self.seed))
+        self.workshop()?.equip(data, recipe, &mut progress::chores())?;
+        Ok(Run::new(recipe, data, self.seed, &self.device()?))
     }
 
     /// Takes `run` to its end or to Ctrl-C.

@@ -4,17 +4,17 @@
 //! |---|---|
 //! | `tokenizer` | its `tokenizer.json` |
 //! | `pieces`, `positions`, `norm` | the input tables, and their normalisation |
-//! | `layers.L.…` | each [`Weight`](crate::Weight) |
+//! | `layers.L.…` | each [`Weight`] |
 //! | `layers.L.standard` | the gains and shifts that standardise the layer's states |
 //! | `….scales` | for a matrix of bytes, each row's scale |
 //! | `….input` | for a product in bytes, the gains and shifts that its input gets first |
 
 use std::collections::BTreeMap;
 
-use jerga_kernels::Tensor;
+use jerga_kernels::{Tensor, dot};
 use safetensors::Dtype;
 
-use crate::Shape;
+use crate::{Shape, Weight};
 
 /// All that a [`Transformer`](crate::Transformer) is made from. Cloning shares the values.
 #[derive(Clone)]
@@ -74,6 +74,27 @@ impl Weights {
             values: find(&self.tensors, name, if scales.is_some() { &[Dtype::I8] } else { FLOATS }, &shape)?,
             scales,
         })
+    }
+
+    /// One matrix of a [`Transformer`](crate::Transformer)'s weights as floats, for inputs that are not moved first.
+    pub fn unrounded(&self, layer: usize, weight: Weight) -> Vec<f32> {
+        let floats = |name: &str| self.tensors[name].to_floats();
+        let mut values = floats(&weight.name(layer));
+        if let (Weight::Matrix(product) | Weight::Bias(product), true) = (weight, self.is_quantized()) {
+            let name = Weight::Matrix(product).name(layer);
+            let (moves, scales) = (floats(&format!("{name}.input")), floats(&format!("{name}.scales")));
+            let (gains, shifts) = moves.split_at(moves.len() / 2);
+            if let Weight::Matrix(_) = weight {
+                for (row, scale) in values.chunks_mut(gains.len()).zip(scales) {
+                    row.iter_mut().zip(gains).for_each(|(value, gain)| *value *= scale * gain);
+                }
+            } else {
+                for ((bias, row), scale) in values.iter_mut().zip(floats(&name).chunks(gains.len())).zip(scales) {
+                    *bias += scale * dot(row, shifts);
+                }
+            }
+        }
+        values
     }
 
     /// Sets the tensor `name` to `values`, in rows of `width`.

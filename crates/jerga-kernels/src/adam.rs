@@ -25,11 +25,16 @@ pub struct Step {
 }
 
 impl Step {
-    /// Updates `weights` and the two running means.
-    pub fn apply(self, weights: &mut [f32], gradient: &[f32], mean: &mut [f32], square: &mut [f32]) {
+    /// The rate and the epsilon that make up for the running means' start at zero.
+    pub fn corrected(self) -> (f32, f32) {
         let correction = |beta: f32| 1.0 - f64::from(beta).powf(self.number as f64) as f32;
         let root = correction(BETA_2).sqrt();
-        let (rate, epsilon) = (self.rate * root / correction(BETA_1), EPSILON * root);
+        (self.rate * root / correction(BETA_1), EPSILON * root)
+    }
+
+    /// Updates `weights` and the two running means.
+    pub fn apply(self, weights: &mut [f32], gradient: &[f32], mean: &mut [f32], square: &mut [f32]) {
+        let (rate, epsilon) = self.corrected();
         // The means of unused weights decay into subnormal numbers, which are very slow.
         let flush = |value: f32| if value.abs() < 1e-30 { 0.0 } else { value };
         let means = mean.par_chunks_mut(CHUNK).zip(square.par_chunks_mut(CHUNK));

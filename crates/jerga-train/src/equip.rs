@@ -1,6 +1,7 @@
 //! The slow work before a run: its encoder, its word pieces, their states, and a teacher's labels.
 
 use std::num::NonZeroUsize;
+use std::sync::OnceLock;
 
 use jerga::Tagger;
 use jerga::internal::{Encoder, Model};
@@ -11,8 +12,9 @@ use rayon::prelude::*;
 use safetensors::Dtype;
 
 use crate::examples::{Examples, learnt_posts};
+use crate::optimizer::Matrices;
 use crate::schedule::Precision;
-use crate::{Cache, Data, Error, Recipe, noise, pieces, pretrained};
+use crate::{Cache, Data, Device, Error, Recipe, finetune, noise, pieces, pretrained};
 
 /// What that work reports.
 pub enum Chore {
@@ -31,25 +33,51 @@ pub struct Workshop {
     pub cache: Cache,
     /// How many threads to use.
     pub threads: NonZeroUsize,
+    /// Where an encoder runs.
+    pub device: Device,
 }
 
 pub(crate) fn pool(threads: NonZeroUsize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().expect("the system can start threads")
 }
 
+/// An encoder, with what is slow to work out about it.
+struct Prepared<'a> {
+    encoder: &'a Encoder,
+    fingerprint: u128,
+    on_gpu: OnceLock<Matrices>,
+}
+
+impl<'a> Prepared<'a> {
+    fn new(encoder: &'a Encoder) -> Self {
+        Self { encoder, fingerprint: encoder.fingerprint(), on_gpu: OnceLock::new() }
+    }
+}
+
 impl Workshop {
-    /// `encoder`, knowing the states of `posts`. `fingerprint` is its own.
+    /// Tells the CPU's results from a GPU's, whose products are never in eight bits.
+    fn mark(&self) -> &str {
+        if self.device.is_cpu() { "" } else { " gpu" }
+    }
+
+    /// The encoder, knowing the states of `posts`.
     fn encode(
         &self,
-        (encoder, fingerprint): (&Encoder, u128),
+        Prepared { encoder, fingerprint, on_gpu }: &Prepared<'_>,
         reading: &Reading,
         posts: &[Vec<&str>],
         report: &mut dyn FnMut(Chore),
     ) -> Encoder {
-        let (pool, width) = (pool(self.threads), encoder.width(reading));
+        let (pool, width) =
+            (pool(if self.device.is_cpu() { self.threads } else { NonZeroUsize::MIN }), encoder.width(reading));
         let encode = |posts: &[Vec<&str>]| {
-            let (states, mut end) = (encoder.transformer().states(posts, reading), 0);
-            let states = Tensor::new(Dtype::I8, vec![states.len() / width, width], states);
+            let states = if self.device.is_cpu() {
+                encoder.transformer().states(posts, reading)
+            } else {
+                let weights = on_gpu.get_or_init(|| finetune::weights(encoder, usize::MAX, &self.device));
+                finetune::frozen_states((encoder, reading), weights, posts)
+            };
+            let (states, mut end) = (Tensor::new(Dtype::I8, vec![states.len() / width, width], states), 0);
             let rows = |post: &Vec<&str>| {
                 end += post.len();
                 states.rows(end - post.len()..end)
@@ -57,7 +85,7 @@ impl Workshop {
             posts.iter().map(rows).collect::<Vec<_>>()
         };
         let compute = |posts: &[Vec<&str>]| pool.install(|| posts.par_chunks(50).flat_map_iter(encode).collect());
-        let maker = format!("{fingerprint} {reading:?}");
+        let maker = format!("{fingerprint} {reading:?}{}", self.mark());
         encoder.knowing(reading, self.cache.fill(("the encoder's states", &maker), posts, report, compute))
     }
 
@@ -65,18 +93,18 @@ impl Workshop {
     pub fn teach(&self, data: &mut Data, teacher: &Model, report: &mut dyn FnMut(Chore)) {
         let (Some(taught), first) = (&mut data.taught, &teacher.members[0].featurizer) else { return };
         let reading = &first.description.encoder;
-        let encoder = first.encoder.as_ref().map(|encoder| (encoder, encoder.fingerprint()));
+        let encoder = first.encoder.as_ref().map(Prepared::new);
         let label = |posts: &[Vec<&str>]| {
             let mut teacher = teacher.clone();
             // Another teacher on the same encoder will need only these states.
-            if let Some(knowing) = encoder.map(|encoder| self.encode(encoder, reading, posts, &mut |_| ())) {
+            if let Some(knowing) = encoder.as_ref().map(|encoder| self.encode(encoder, reading, posts, &mut |_| ())) {
                 let encoders = teacher.members.iter_mut().filter_map(|member| member.featurizer.encoder.as_mut());
                 encoders.filter(|encoder| encoder.is(&knowing)).for_each(|encoder| *encoder = knowing.clone());
             }
             let lessons = Tagger::from_model(teacher).with_threads(self.threads).marginals(posts);
             lessons.iter().map(|pairs| Tensor::from_floats(pairs.as_flattened(), &[pairs.len(), 3])).collect()
         };
-        let maker = teacher.fingerprint().to_string();
+        let maker = format!("{}{}", teacher.fingerprint(), self.mark());
         taught.lessons =
             self.cache.fill(("the teacher's labels", &maker), &learnt_posts(&taught.posts), report, label).into();
     }
@@ -114,7 +142,7 @@ impl Workshop {
             }
             Some(encoder) if !is_tuned => {
                 let posts: Vec<_> = data.corpora().chain([&data.dev[..]]).flat_map(learnt_posts).collect();
-                data.encoder = Some(self.encode((encoder, encoder.fingerprint()), reading, &posts, report));
+                data.encoder = Some(self.encode(&Prepared::new(encoder), reading, &posts, report));
             }
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! The top layers of a transformer as part of the training graph.
+//! A transformer's layers in Burn's graph, to train them or to run them on a GPU.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,8 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::{gelu, softmax};
 use jerga::internal::{Encoder, Part};
 use jerga_encoder::{Batch, Product, Reading, Shape, Weight};
-use jerga_kernels::Packing;
 
+use crate::Device;
 use crate::network::Dropout;
 use crate::ops::{self, Node, Values};
 use crate::optimizer::Matrices;
@@ -31,12 +31,11 @@ fn turned(weight: Weight, values: &[f32], columns: usize) -> (Vec<f32>, usize) {
 }
 
 /// The weights of `encoder`'s top `layers`.
-pub(crate) fn weights(encoder: &Encoder, layers: usize) -> Matrices {
+pub(crate) fn weights(encoder: &Encoder, layers: usize, device: &Device) -> Matrices {
     let (weights, depth) = (encoder.transformer().weights(), encoder.transformer().shape().layers);
     let matrix = |(layer, weight): (usize, Weight)| {
-        let (values, columns) =
-            turned(weight, &weights.tensors[&weight.name(layer)].to_floats(), weight.shape(&weights.shape)[1]);
-        (Part::Encoder(layer, weight), Values::new(values, columns))
+        let (values, columns) = turned(weight, &weights.unrounded(layer, weight), weight.shape(&weights.shape)[1]);
+        (Part::Encoder(layer, weight), Values::new(values, columns).tensor(device))
     };
     (depth.saturating_sub(layers)..depth)
         .flat_map(|layer| Weight::all().map(move |weight| (layer, weight)))
@@ -49,6 +48,7 @@ pub(crate) fn trained(encoder: &Encoder, trained: &Matrices, round: bool) -> Enc
     let (transformer, mut weights) = (encoder.transformer(), encoder.transformer().weights().clone());
     for (part, values) in trained {
         if let &Part::Encoder(layer, weight) = part {
+            let values = Values::of(values);
             let (values, columns) = turned(weight, values.data(), values.columns());
             weights.set(weight.name(layer), &values, columns);
         }
@@ -71,7 +71,7 @@ fn attend(rows: &Node, lengths: &[usize], &Shape { width, heads, .. }: &Shape) -
     let [queries, keys, values] = [0, 1, 2].map(|part| {
         rows.clone().narrow(1, part * width, width).reshape([lengths.len(), longest, heads, size]).swap_dims(1, 2)
     });
-    let mask = Values::new(mask, longest).node().reshape([lengths.len(), 1, 1, longest]);
+    let mask = Values::new(mask, longest).node(&Device::of(&rows)).reshape([lengths.len(), 1, 1, longest]);
     let weights = softmax(queries.matmul(keys.swap_dims(2, 3)) / (size as f32).sqrt() + mask, 3);
     ops::embed(&weights.matmul(values).swap_dims(1, 2).reshape([padded.len(), width]), &real)
 }
@@ -82,22 +82,25 @@ fn moved(rows: Node, moves: &Node) -> Node {
 }
 
 /// `[rows, width]`: what [`Encoder::states`] gives, before it is rounded, with the layers in `leaves` in the graph.
+/// `rows` has the row of each word of `posts`.
 pub(crate) fn states(
     (encoder, reading): (&Encoder, &Reading),
     leaves: &BTreeMap<Part, Node>,
-    (posts, packing): (&[Vec<&str>], &Packing),
+    (posts, rows): (&[Vec<&str>], &[usize]),
     dropout: &mut Dropout,
 ) -> Node {
     let (transformer, shape) = (encoder.transformer(), encoder.transformer().shape());
-    let batch = Batch::new(transformer, posts);
+    let (batch, device) = (Batch::new(transformer, posts), &leaves.values().next().map(Device::of).unwrap_or_default());
     let lengths: Vec<usize> = batch.sequences.iter().map(Vec::len).collect();
     let is_frozen = |layer: &usize| !leaves.contains_key(&Part::Encoder(*layer, Weight::Bias(Product::Mix)));
     let (frozen, mut outputs) = ((0..shape.layers).take_while(is_frozen).count(), Vec::new());
     let start = transformer.run(&batch.sequences, frozen, |_, probe, values| {
-        outputs
-            .extend((probe == jerga_encoder::Probe::Output).then(|| Values::new(values.to_vec(), shape.width).node()));
+        outputs.extend(
+            (probe == jerga_encoder::Probe::Output).then(|| Values::new(values.to_vec(), shape.width).node(device)),
+        );
     });
-    let (mut states, rate) = (Values::new(start, shape.width).node(), if dropout.rate > 0.0 { DROPOUT } else { 0.0 });
+    let (mut states, rate) =
+        (Values::new(start, shape.width).node(device), if dropout.rate > 0.0 { DROPOUT } else { 0.0 });
     for layer in frozen..shape.layers {
         let leaf = |weight| &leaves[&Part::Encoder(layer, weight)];
         let apply = |product, input: &Node| {
@@ -114,19 +117,28 @@ pub(crate) fn states(
         outputs.push(states.clone());
     }
     let pieces: usize = lengths.iter().sum();
-    let mut pooling = vec![0.0; packing.rows() * pieces];
-    for (row, word) in (0..posts.len()).flat_map(|post| packing.rows_of(post)).zip(&batch.words) {
+    let mut pooling = vec![0.0; rows.len() * pieces];
+    for (row, word) in rows.iter().zip(&batch.words) {
         let pooled = reading.pooled(word);
         pooled.iter().for_each(|piece| pooling[row * pieces + piece] = 1.0 / pooled.len() as f32);
     }
-    let pooling = Values::new(pooling, pieces).node();
+    let pooling = Values::new(pooling, pieces).node(device);
     let standard = |&layer: &usize| {
         let moves = transformer.standard(layer - 1).expect("an encoder is calibrated before it is trained");
-        moved(outputs[layer - 1].clone(), &Values::new(moves.to_vec(), shape.width).node())
+        moved(outputs[layer - 1].clone(), &Values::new(moves.to_vec(), shape.width).node(device))
     };
     let group = |layers: &Vec<usize>| {
         let sum = layers[1..].iter().map(standard).fold(standard(&layers[0]), |sum, layer| sum + layer);
         ops::linear(&pooling, &sum, None) / layers.len() as f32
     };
     Tensor::cat(reading.layers.iter().map(group).collect(), 1).clamp(-127.0 * Reading::STEP, 127.0 * Reading::STEP)
+}
+
+/// What `Transformer::states` gives, but from the `weights` of all the layers, wherever they are.
+pub(crate) fn frozen_states(encoder: (&Encoder, &Reading), weights: &Matrices, posts: &[Vec<&str>]) -> Vec<u8> {
+    let leaves = weights.iter().map(|(&part, matrix)| (part, matrix.clone().autodiff())).collect();
+    let (rows, mut bytes) = (Vec::from_iter(0..posts.iter().map(Vec::len).sum()), Vec::new());
+    let states = states(encoder, &leaves, (posts, &rows), &mut Dropout::none());
+    jerga_kernels::round(Values::of(&states).data(), Reading::STEP, &mut bytes);
+    bytes
 }

@@ -2,8 +2,6 @@
 
 use jerga::internal::{Cnn, CrfScores, Featurizer, Member, Part, TagSet};
 
-use crate::ops::Values;
-
 /// For each row or column of a new matrix, the one of the old matrix that it takes after, if any.
 type Origins = Vec<Option<usize>>;
 
@@ -24,7 +22,7 @@ fn tags(old: &TagSet, new: &TagSet) -> Origins {
 
 /// Sets `weights`, the `part` of the new network, to those of `old` wherever it has any. A new word
 /// or character starts as what the old model took it for.
-pub(crate) fn copy(part: Part, old: &Member, (new, new_tags): (&Featurizer, &TagSet), weights: &mut Values) {
+pub(crate) fn copy(part: Part, old: &Member, (new, new_tags): (&Featurizer, &TagSet), weights: &mut [f32]) {
     let (source, width) = (old.weights[&part].to_floats(), old.weights[&part].dimensions()[1]);
     let (same, tags) = (|size| (0..size).map(Some).collect::<Origins>(), tags(&old.tags, new_tags));
     let symbols = |found: Origins| [None].into_iter().chain(found).map(|found| Some(found.map_or(0, |at| at + 1)));
@@ -47,7 +45,7 @@ pub(crate) fn copy(part: Part, old: &Member, (new, new_tags): (&Featurizer, &Tag
         Part::Scores | Part::Transitions => tags,
         _ => same(width),
     };
-    for (values, row) in weights.data_mut().chunks_mut(columns.len()).zip(rows) {
+    for (values, row) in weights.chunks_mut(columns.len()).zip(rows) {
         for (value, column) in values.iter_mut().zip(&columns) {
             *value = row.zip(*column).map_or(*value, |(row, column)| source[row * width + column]);
         }

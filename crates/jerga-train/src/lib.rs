@@ -5,6 +5,7 @@
 mod align;
 mod cache;
 mod data;
+mod device;
 mod equip;
 mod error;
 mod examples;
@@ -27,6 +28,7 @@ mod tables;
 
 pub use cache::Cache;
 pub use data::Data;
+pub use device::Device;
 pub use equip::{Chore, Workshop};
 pub use error::Error;
 pub use recipe::{Recipe, Setting};

@@ -10,8 +10,9 @@ use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::examples::Batch;
-use crate::finetune;
 use crate::ops::{self, Node, Sources, Values};
+use crate::optimizer::Matrices;
+use crate::{Device, finetune};
 
 /// Draws masks from the run's own generator: Burn's is shared by the whole process.
 pub(crate) struct Dropout {
@@ -24,20 +25,24 @@ pub(crate) struct Dropout {
 }
 
 impl Dropout {
+    pub(crate) fn none() -> Self {
+        Self { rate: 0.0, words: false, states: 0.0, random: Pcg64Mcg::new(0) }
+    }
+
     fn apply(&mut self, node: Node) -> Node {
         self.at(self.rate, node)
     }
 
     pub(crate) fn at(&mut self, rate: f64, node: Node) -> Node {
+        if rate == 0.0 {
+            return node;
+        }
         let [rows, columns] = node.dims();
         let mut draws = vec![0u16; rows * columns];
         self.random.fill_bytes(bytemuck::cast_slice_mut(&mut draws));
         let (threshold, scale) = ((rate * 65536.0) as u16, 1.0 / (1.0 - rate as f32));
-        node * Values::new(
-            draws.into_iter().map(|draw| f32::from(u8::from(draw >= threshold)) * scale).collect(),
-            columns,
-        )
-        .node()
+        let mask = draws.into_iter().map(|draw| f32::from(u8::from(draw >= threshold)) * scale).collect();
+        Values::new(mask, columns).node(&Device::of(&node)) * node
     }
 }
 
@@ -46,11 +51,12 @@ pub(crate) struct Network<'a> {
     featurizer: &'a Featurizer,
     tags: &'a TagSet,
     sources: Sources,
+    device: Device,
     pub(crate) leaves: BTreeMap<Part, Node>,
 }
 
 impl<'a> Network<'a> {
-    pub(crate) fn new(featurizer: &'a Featurizer, tags: &'a TagSet, weights: &BTreeMap<Part, Values>) -> Self {
+    pub(crate) fn new(featurizer: &'a Featurizer, tags: &'a TagSet, weights: &Matrices) -> Self {
         let mut end = 0;
         let place = |(_, width)| {
             end..{
@@ -59,8 +65,9 @@ impl<'a> Network<'a> {
             }
         };
         let ranges = Layout::new(featurizer, tags).sources.into_iter().map(place).collect();
-        let leaves = weights.iter().map(|(&part, values)| (part, values.node().require_grad())).collect();
-        Self { featurizer, tags, sources: Sources { ranges, frozen: featurizer.fixed_width() }, leaves }
+        let leaves = weights.iter().map(|(&part, values)| (part, values.clone().autodiff().require_grad())).collect();
+        let device = Device::of(&weights[&Part::Scores]);
+        Self { featurizer, tags, sources: Sources { ranges, frozen: featurizer.fixed_width() }, device, leaves }
     }
 
     /// `[words, width]`: each distinct word's sources side by side, then its capitalisation.
@@ -68,7 +75,7 @@ impl<'a> Network<'a> {
         let (words, leaves) = (&batch.words, &self.leaves);
         let mut blocks = vec![match leaves.get(&Part::WordEmbedding) {
             Some(table) => ops::embed(table, &words.words),
-            None => Values::new(words.fixed.clone(), self.sources.frozen).node(),
+            None => Values::new(words.fixed.clone(), self.sources.frozen).node(&self.device),
         }];
         if let Some(embedding) = leaves.get(&Part::CharEmbedding) {
             let table = ops::linear(embedding, &leaves[&Part::CharInput], Some(&leaves[&Part::CharBias]));
@@ -138,15 +145,20 @@ impl<'a> Network<'a> {
             (&self.featurizer.description.encoder, self.leaves.keys().any(|part| matches!(part, Part::Encoder(..))));
         let states = self.featurizer.encoder.as_ref().map(|encoder| {
             if is_tuned {
-                let states =
-                    finetune::states((encoder, reading), &self.leaves, (&batch.posts, &batch.packing), dropout);
+                let rows: Vec<_> = (0..batch.posts.len()).flat_map(|post| batch.packing.rows_of(post)).collect();
+                let states = finetune::states((encoder, reading), &self.leaves, (&batch.posts, &rows), dropout);
                 ops::linear(&dropout.at(dropout.states, states), &self.leaves[&Part::States], None)
             } else {
                 let states = Values::new(encoder.states(reading, &batch.posts, &batch.packing), encoder.width(reading));
-                fixed(dropout.at(dropout.states, states.node()), Part::States)
+                fixed(dropout.at(dropout.states, states.node(&self.device)), Part::States)
             }
         });
-        batch.hits.iter().map(|hits| fixed(hits.node(), Part::Hits)).chain(states).reduce(|sum, share| sum + share)
+        batch
+            .hits
+            .iter()
+            .map(|hits| fixed(hits.node(&self.device), Part::Hits))
+            .chain(states)
+            .reduce(|sum, share| sum + share)
     }
 
     /// `[posts, 1]`: the negative log-probability of each post's `allowed` paths. With a `miss_cost`, the other paths
@@ -180,13 +192,15 @@ impl<'a> Network<'a> {
                 of_transitions[pair as usize] += probability;
             }
         }
-        let expected = |node: &Node, weights| (node.clone() * Values::new(weights, node.dims()[1]).node()).sum();
+        let expected =
+            |node: &Node, weights| (node.clone() * Values::new(weights, node.dims()[1]).node(&self.device)).sum();
         let partition = ops::log_partition(&batch.packing, &scores, &self.transitions(), None).sum();
         (partition - expected(&scores, of_scores) - expected(&self.leaves[&Part::Transitions], of_transitions))
             .unsqueeze()
     }
 
     fn transitions(&self) -> Node {
-        self.leaves[&Part::Transitions].clone() + Values::new(self.tags.constraints(), self.tags.count()).node()
+        self.leaves[&Part::Transitions].clone()
+            + Values::new(self.tags.constraints(), self.tags.count()).node(&self.device)
     }
 }

@@ -11,7 +11,7 @@ use crate::ops::Values;
 use crate::optimizer::{Key, Optimizer};
 use crate::plan::{Turn, random};
 use crate::schedule::{Share, Unmatched, Way};
-use crate::{Data, Recipe, align, finetune, inherit};
+use crate::{Data, Device, Recipe, align, finetune, inherit};
 
 pub(crate) struct Net {
     pub(crate) tags: TagSet,
@@ -118,7 +118,7 @@ fn featurizer(recipe: &Recipe, data: &Data, readers: &[&Draft<'_>], all: &[Draft
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(recipe: &Recipe, data: &'a Data, seed: u64) -> Self {
+    pub(crate) fn new(recipe: &Recipe, data: &'a Data, seed: u64, device: &Device) -> Self {
         let (schedule, drafts) = (&recipe.training, drafts(recipe, data));
         let is_apart = |draft: &Draft<'_>| draft.own_labels.is_some() && schedule.source.share == Share::Characters;
         let target =
@@ -154,7 +154,8 @@ impl<'a> Setup<'a> {
                 .and_then(|init| init.lexicon.clone())
                 .unwrap_or_else(|| Lexicon::new(labelled.examples.tokens()))
         });
-        let mut setup = Self { corpora: Vec::new(), nets: Vec::new(), lexicon, optimizer: Optimizer::default() };
+        let optimizer = Optimizer { device: device.clone(), slots: BTreeMap::new() };
+        let mut setup = Self { corpora: Vec::new(), nets: Vec::new(), lexicon, optimizer };
         let labels = data.labels();
         let targets = labels.chunks(if schedule.per_type { 1 } else { labels.len() });
         let targets: Vec<usize> = targets.map(|labels| setup.add(recipe, seed, &target, labels, None)).collect();
@@ -167,11 +168,13 @@ impl<'a> Setup<'a> {
         }
         if let Some(init) = &data.init {
             for ((net, part), slot) in setup.optimizer.slots.iter_mut().filter(|(key, _)| targets.contains(&key.0)) {
-                inherit::copy(*part, init, (&target, &setup.nets[*net].tags), &mut slot.weights);
+                Values::edit([&mut slot.weights], |[weights]| {
+                    inherit::copy(*part, init, (&target, &setup.nets[*net].tags), weights)
+                });
             }
         }
         for (part, values) in
-            data.encoder.iter().flat_map(|encoder| finetune::weights(encoder, schedule.encoder.tuned_layers))
+            data.encoder.iter().flat_map(|encoder| finetune::weights(encoder, schedule.encoder.tuned_layers, device))
         {
             setup.optimizer.add((0, part), values);
             setup.nets.iter_mut().for_each(|net| net.keys.push((0, part)));
@@ -195,7 +198,7 @@ impl<'a> Setup<'a> {
             let owner = target.filter(|_| schedule.source.share.has(part)).unwrap_or(number);
             if owner == number {
                 let weights = initial(role, shape, schedule.transition_range as f32, &mut random);
-                self.optimizer.add((number, part), Values::new(weights, shape[1]));
+                self.optimizer.add((number, part), Values::new(weights, shape[1]).tensor(&self.optimizer.device));
             }
             keys.push((owner, part));
         }

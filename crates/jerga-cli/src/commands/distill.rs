@@ -99,7 +99,7 @@ impl Distill {
             );
             Ok(data.learn_from((&teacher, &file), self.posts()?)?)
         })?;
-        self.training.workshop().teach(&mut data, &teacher, &mut progress::chores());
+        self.training.workshop()?.teach(&mut data, &teacher, &mut progress::chores());
         drop(teacher);
         self.training.make(&recipes[0], data, &self.output, self.resume)
     }

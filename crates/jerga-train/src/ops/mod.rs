@@ -1,4 +1,6 @@
 //! The network's hot operations, each fused into one node of Burn's graph over `jerga-kernels`.
+//!
+//! In a graph on a GPU, products are plain tensors. The rest is a long chain of small steps, so it visits the CPU.
 
 mod convolution;
 mod crf;
@@ -6,6 +8,7 @@ mod lstm;
 #[cfg(test)]
 mod plain;
 mod project;
+mod values;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -14,65 +17,23 @@ use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
 use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
-use burn::backend::flex::FlexTensor;
-use burn::backend::{Autodiff, Flex, TensorMetadata};
-use burn::tensor::{Device, Int, Tensor, TensorData};
-use jerga_kernels::Matrix;
+use burn::backend::{Autodiff, Flex};
+use burn::tensor::{Int, Tensor};
 
 pub(crate) use self::convolution::convolve;
 pub(crate) use self::crf::log_partition;
 pub(crate) use self::lstm::{bilstm, max_pool};
 pub(crate) use self::project::{Sources, linear, project};
+pub(crate) use self::values::Values;
+use crate::Device;
 
 /// A matrix in Burn's graph.
 pub(crate) type Node = Tensor<2>;
 
-pub(crate) fn device() -> Device {
-    Device::flex().autodiff()
-}
-
-/// Rows of floats outside the graph. Cloning shares them.
-#[derive(Clone)]
-pub(crate) struct Values(FlexTensor);
-
-impl Values {
-    pub(crate) fn new(values: Vec<f32>, columns: usize) -> Self {
-        let rows = values.len() / columns;
-        Self(FlexTensor::from_data(TensorData::new(values, [rows, columns])))
-    }
-
-    /// The values of a gradient.
-    pub(crate) fn of(tensor: Tensor<2>) -> Self {
-        Self(tensor.try_into_primitive::<Flex>().expect("gradients are on the CPU").to_contiguous())
-    }
-
-    pub(crate) fn columns(&self) -> usize {
-        self.0.shape()[1]
-    }
-
-    pub(crate) fn data(&self) -> &[f32] {
-        self.0.as_slice().expect("the values are contiguous floats")
-    }
-
-    /// Copies the values first if they are shared.
-    pub(crate) fn data_mut(&mut self) -> &mut [f32] {
-        self.0.storage_mut()
-    }
-
-    fn matrix(&self) -> Matrix<'_> {
-        Matrix::new(self.data(), self.columns())
-    }
-
-    /// A constant in the graph, with no copy made.
-    pub(crate) fn node(&self) -> Node {
-        Tensor::<2>::from_primitive::<Flex>(self.0.clone()).autodiff()
-    }
-}
-
 /// Rows of `table`.
 pub(crate) fn embed(table: &Node, rows: &[u32]) -> Node {
     let rows: Vec<i32> = rows.iter().map(|&row| row as i32).collect();
-    table.clone().select(0, Tensor::<1, Int>::from_data(rows.as_slice(), &device()))
+    table.clone().select(0, Tensor::<1, Int>::from_data(rows.as_slice(), &table.device()))
 }
 
 /// From the gradient of an operation's output to those of its inputs.
@@ -115,18 +76,19 @@ fn fused<const N: usize>(
     inputs: [Option<&Node>; N],
     forward: impl FnOnce([Values; N]) -> (Values, Pullback<N>),
 ) -> Node {
+    let (cpu, device) = (Device::default(), inputs[0].map(Device::of).unwrap_or_default());
     let inputs = inputs.map(|input| {
-        let node = input.cloned().unwrap_or_else(|| Values::new(vec![0.0], 1).node());
-        node.try_into_primitive::<Autodiff<Flex>>().expect("fused operations run on the CPU")
+        let node = input.map_or_else(|| Values::new(vec![0.0], 1).node(&cpu), |input| cpu.take(input.clone()));
+        node.try_into_primitive::<Autodiff<Flex>>().expect("it is on the CPU")
     });
     let values = inputs.each_ref().map(|input| Values(input.primitive().to_contiguous()));
     let columns = values.each_ref().map(Values::columns);
     let (output, pullback) = forward(values);
     let prepared = Backward::<Flex, N>::prepare::<NoCheckpointing>(Fused, inputs.each_ref().map(|input| input.node()));
-    Tensor::from_primitive::<Autodiff<Flex>>(match prepared.compute_bound().stateful() {
+    device.take(Tensor::from_primitive::<Autodiff<Flex>>(match prepared.compute_bound().stateful() {
         OpsKind::Tracked(node) => {
             node.finish(State { pullback: Arc::new(Mutex::new(Some(pullback))), columns }, output.0)
         }
         OpsKind::UnTracked(node) => node.finish(output.0),
-    })
+    }))
 }

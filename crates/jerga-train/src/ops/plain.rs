@@ -26,7 +26,8 @@ fn compare<const N: usize>(
     let run = |operation: &dyn Fn(&[Node; N]) -> Node| {
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(7);
         let mut draw = |[rows, columns]: [usize; 2]| {
-            Values::new((0..rows * columns).map(|_| random.random_range(-1.0..1.0)).collect(), columns).node()
+            Values::new((0..rows * columns).map(|_| random.random_range(-1.0..1.0)).collect(), columns)
+                .node(&Device::default())
         };
         let inputs = shapes.map(|shape| draw(shape).require_grad());
         let output = operation(&inputs);
@@ -60,15 +61,12 @@ fn products() {
 
 #[test]
 fn products_with_attention_over_fixed_and_learnt_sources() {
-    let fixed = Values::new((0..20).map(|value| (value as f32).cos()).collect(), 4).node();
+    let fixed = Values::new((0..20).map(|value| (value as f32).cos()).collect(), 4).node(&Device::default());
     for outside in [0, 2] {
         let sources = Sources { ranges: vec![0..3, 3..4, 4..7], frozen: 4 };
         let whole = |learnt: &Node| Tensor::cat(vec![fixed.clone(), learnt.clone()], 1);
         let plain = |[learnt, scales, weights, bias]: &[Node; 4]| {
-            let spread = [0, 0, 0, 1, 2, 2, 2].map(|source| columns(scales, source, 1));
-            let ones = (0..outside).map(|_| Tensor::ones([5, 1], &device()));
-            (whole(learnt) * Tensor::cat(spread.into_iter().chain(ones).collect(), 1)).matmul(weights.clone())
-                + bias.clone()
+            project::project_plainly(&whole(learnt), &sources, Some(scales), weights, Some(bias))
         };
         let shapes = [[5, 3 + outside], [5, 3], [7 + outside, 19], [1, 19]];
         compare(
@@ -88,7 +86,7 @@ fn plain_bilstm(packing: &Packing, inputs: &Node, recurrent: &Node) -> Node {
             if direction == 1 {
                 rows.reverse();
             }
-            let [mut state, mut cell] = [(); 2].map(|()| Tensor::<2>::zeros([1, hidden], &device()));
+            let [mut state, mut cell] = [(); 2].map(|()| Tensor::<2>::zeros([1, hidden], &inputs.device()));
             for at in rows {
                 let input = columns(&row(inputs, at), direction * 4 * hidden, 4 * hidden);
                 let gates = input + state.matmul(recurrent.clone().narrow(0, direction * hidden, hidden));
@@ -155,13 +153,14 @@ fn pooling() {
 fn partitions_with_either_scores_and_with_allowed_tags() {
     let (packing, tags) = (Packing::new(vec![3, 1, 4]), 5);
     let constraints = TagSet::new(vec!["A".parse().unwrap(), "B".parse().unwrap()], TagScheme::Bio).constraints();
-    let constraints = Values::new(constraints.into_iter().map(|score| score.max(-1e4)).collect(), tags).node();
+    let constraints =
+        Values::new(constraints.into_iter().map(|score| score.max(-1e4)).collect(), tags).node(&Device::default());
     let some: Vec<Vec<f32>> =
         [3, 1, 4].map(|length| (0..length * tags).map(|at| [0.0, FORBIDDEN, -0.7][at % 3]).collect()).into();
     for (width, allowed) in [(tags, None), (tags * tags, None), (tags, Some(&some[..])), (tags * tags, Some(&some[..]))]
     {
         let mask = |score: &dyn Fn(usize) -> f32| {
-            Values::new((0..tags).map(|tag| score(tag).max(-1e4)).collect(), tags).node()
+            Values::new((0..tags).map(|tag| score(tag).max(-1e4)).collect(), tags).node(&Device::default())
         };
         let log_sum = |scores: Node| {
             let largest = scores.clone().max_dim(0).detach();

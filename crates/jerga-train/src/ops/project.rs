@@ -5,6 +5,7 @@ use std::ops::Range;
 use jerga_kernels::{Matrix, add_scaled, dot, matmul};
 
 use super::{Node, Values, fused};
+use crate::Device;
 
 /// The columns of a word's vector.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,9 @@ pub(crate) fn project(
     weights: &Node,
     bias: Option<&Node>,
 ) -> Node {
+    if !Device::of(input).is_cpu() {
+        return project_plainly(input, sources, scales, weights, bias);
+    }
     let (ranges, frozen, has_bias) =
         (scales.map(|_| sources.ranges.clone()).unwrap_or_default(), sources.frozen, bias.is_some());
     fused([Some(input), scales, Some(weights), bias], |[input, scales, weights, bias]| {
@@ -81,4 +85,23 @@ pub(crate) fn project(
         };
         (Values::new(output, width), Box::new(pullback))
     })
+}
+
+/// [`project`] in plain tensors.
+pub(super) fn project_plainly(
+    input: &Node,
+    sources: &Sources,
+    scales: Option<&Node>,
+    weights: &Node,
+    bias: Option<&Node>,
+) -> Node {
+    let scaled = |scales: &Node| {
+        let columns = |range: Range<usize>| input.clone().narrow(1, range.start, range.len());
+        let rest = sources.ranges.last().map_or(0, |last| last.end)..input.dims()[1];
+        let ranges = sources.ranges.iter().cloned().enumerate();
+        let blocks = ranges.map(|(source, range)| columns(range) * scales.clone().narrow(1, source, 1));
+        Node::cat(blocks.chain((!rest.is_empty()).then(|| columns(rest))).collect(), 1)
+    };
+    let product = scales.map_or_else(|| input.clone(), scaled).matmul(weights.clone());
+    bias.into_iter().fold(product, |product, bias| product + bias.clone())
 }

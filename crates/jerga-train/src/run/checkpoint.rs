@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use burn::Tensor;
 use jerga::internal::Archive;
 use jerga_corpus::Place;
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ struct Header {
 
 impl Run<'_> {
     /// Every matrix of the run's state, with its name.
-    fn state(&mut self) -> impl Iterator<Item = (String, &mut Values)> {
+    fn state(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
         let present =
             self.setup.optimizer.slots.iter_mut().flat_map(|((net, part), Slot { weights, mean, square, .. })| {
                 [("weights", weights), ("mean", mean), ("square", square)]
@@ -54,8 +55,8 @@ impl Run<'_> {
         self.kept = if position.pace.kept.is_some() { self.members() } else { Vec::new() };
         for (name, values) in self.state() {
             let saved = tensors.get(&name).map(|tensor| tensor.to_floats());
-            let saved = saved.filter(|saved| saved.len() == values.data().len()).ok_or_else(foreign)?;
-            values.data_mut().copy_from_slice(&saved);
+            let saved = saved.filter(|saved| saved.len() == values.shape().num_elements()).ok_or_else(foreign)?;
+            Values::edit([values], |[values]| values.copy_from_slice(&saved));
         }
         self.setup.optimizer.slots.values_mut().zip(steps).for_each(|(slot, steps)| slot.steps = steps);
         self.position = position;

@@ -23,7 +23,7 @@ use crate::optimizer::Matrices;
 use crate::plan::{Plan, Step, random};
 use crate::schedule::{Pace, Precision, Schedule};
 use crate::setup::Setup;
-use crate::{Data, Error, Recipe, equip, finetune};
+use crate::{Data, Device, Error, Recipe, equip, finetune};
 
 /// The most tokens in one pass. A batch of long posts takes several, so that memory is bounded.
 const PASS_TOKENS: usize = 8192;
@@ -124,9 +124,9 @@ fn fingerprint(recipe: &Recipe, data: &Data, setup: &Setup<'_>, seed: u64) -> St
 }
 
 impl<'a> Run<'a> {
-    /// A run at its start.
-    pub fn new(recipe: &'a Recipe, data: &'a Data, seed: u64) -> Self {
-        let setup = Setup::new(recipe, data, seed);
+    /// A run at its start, on `device`.
+    pub fn new(recipe: &'a Recipe, data: &'a Data, seed: u64, device: &Device) -> Self {
+        let setup = Setup::new(recipe, data, seed, device);
         let corpora = setup.corpora.iter().map(|corpus| (corpus.turn, corpus.examples.posts.len())).collect();
         let (fingerprint, pace) = (fingerprint(recipe, data, &setup, seed), Pace::new(&recipe.training));
         let plan = Plan { seed, batch_size: recipe.training.batch_size, epochs: recipe.training.epochs, corpora };
@@ -258,11 +258,9 @@ impl<'a> Run<'a> {
                 total += loss.clone().into_scalar::<f32>();
                 let mut gradients = (loss / posts.len() as f32).backward();
                 for (part, leaf) in network.leaves {
-                    let gradient =
-                        Values::of(leaf.grad_remove(&mut gradients).expect("every weight leads to the loss"));
-                    sums.entry(part)
-                        .and_modify(|sum| jerga_kernels::add_scaled(sum.data_mut(), 1.0, gradient.data()))
-                        .or_insert(gradient);
+                    let gradient = leaf.grad_remove(&mut gradients).expect("every weight leads to the loss");
+                    let sum = sums.remove(&part).into_iter().fold(gradient, |gradient, sum| sum + gradient);
+                    sums.insert(part, sum);
                 }
             }
         }
@@ -293,7 +291,7 @@ impl<'a> Run<'a> {
         if let Some(encoder) = featurizer.encoder.as_mut().filter(|_| self.is_tuned()) {
             *encoder = finetune::trained(encoder, &members[0], self.schedule.encoder.precision == Precision::Int8);
         }
-        let is_own = |(part, _): &(&Part, &Values)| !matches!(part, Part::Encoder(..));
+        let is_own = |(part, _): &(&Part, &burn::Tensor<2>)| !matches!(part, Part::Encoder(..));
         let member = |(&net, weights): (&usize, &Matrices)| Member {
             featurizer: featurizer.clone(),
             lexicon: self.setup.lexicon.clone(),
@@ -325,6 +323,6 @@ impl<'a> Run<'a> {
     }
 }
 
-fn tensor(values: &Values) -> Tensor {
-    Tensor::from_floats(values.data(), &[values.data().len() / values.columns(), values.columns()])
+fn tensor(matrix: &burn::Tensor<2>) -> Tensor {
+    Tensor::from_floats(Values::of(matrix).data(), &matrix.dims())
 }

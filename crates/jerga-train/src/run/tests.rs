@@ -31,7 +31,7 @@ fn recipe(name: &str, settings: &[&str]) -> Recipe {
 }
 
 fn workshop(folder: &Path) -> Workshop {
-    Workshop { cache: Cache::new(Some(folder.into()), 0), threads: NonZeroUsize::MIN }
+    Workshop { cache: Cache::new(Some(folder.into()), 0), threads: NonZeroUsize::MIN, device: Device::default() }
 }
 
 /// `data`, with what `recipe` takes from a tiny transformer.
@@ -43,8 +43,12 @@ fn equipped(recipe: &Recipe, mut data: Data) -> Data {
     data
 }
 
-fn no_dropout() -> Dropout {
-    Dropout { rate: 0.0, words: true, states: 0.0, random: random(0, "", 0) }
+fn start<'a>(recipe: &'a Recipe, data: &'a Data, seed: u64) -> Run<'a> {
+    Run::new(recipe, data, seed, &Device::default())
+}
+
+fn largest(matrix: &burn::Tensor<2>) -> f32 {
+    Values::of(matrix).data().iter().fold(0.0, |most, value| most.max(value.abs()))
 }
 
 /// With vectors, there is a name list too.
@@ -71,11 +75,10 @@ fn data(with_vectors: bool) -> Data {
 /// Moves every weight off its start, and leans away from `O`, so that there are entities.
 fn shake(run: &mut Run<'_>) -> Model {
     let (slots, mut noise) = (&mut run.setup.optimizer.slots, random(3, "noise", 0));
-    slots
-        .values_mut()
-        .flat_map(|slot| slot.weights.data_mut())
-        .for_each(|weight| *weight += noise.random_range(-0.5..0.5));
-    slots.get_mut(&(0, Part::Transitions)).unwrap().weights.data_mut()[0] -= 2.0;
+    for slot in slots.values_mut() {
+        Values::edit([&mut slot.weights], |[all]| all.iter_mut().for_each(|one| *one += noise.random_range(-0.5..0.5)));
+    }
+    Values::edit([&mut slots.get_mut(&(0, Part::Transitions)).unwrap().weights], |[weights]| weights[0] -= 2.0);
     run.model(&run.members(), &Provenance::default())
 }
 
@@ -101,7 +104,7 @@ fn training_and_tagging_give_each_entity_the_same_probability() {
 }
 
 fn compare(recipe: &Recipe, data: &Data) -> usize {
-    let mut run = Run::new(recipe, data, 3);
+    let mut run = start(recipe, data, 3);
     // Through a file, so that saving and loading are held to the same standard.
     let folder = tempfile::tempdir().unwrap();
     shake(&mut run).save(&folder.path().join("m")).unwrap();
@@ -122,7 +125,7 @@ fn compare(recipe: &Recipe, data: &Data) -> usize {
             };
             *allowed = if fits { 0.0 } else { FORBIDDEN };
         }
-        let losses = network.losses(&batch, &allowed, 0.0, &mut no_dropout());
+        let losses = network.losses(&batch, &allowed, 0.0, &mut Dropout::none());
         let expected = (-losses.narrow(0, post, 1).into_scalar::<f32>()).exp();
         // Tagging rounds an encoder's states to bytes, which a graph that trains the encoder cannot.
         let tolerance = if run.is_tuned() { 0.03 } else { 1e-4 };
@@ -134,18 +137,63 @@ fn compare(recipe: &Recipe, data: &Data) -> usize {
     found.concat().len()
 }
 
+/// How far the states that a graph on `device` gives are from the tagger's, in steps of their bytes.
+fn states_gap(precision: &str, device: &Device) -> i32 {
+    let recipe = recipe("accurate", &[&format!("training.encoder.precision={precision}")]);
+    let (encoder, reading) = (equipped(&recipe, data(false)).encoder.unwrap(), &recipe.model.encoder);
+    let (posts, weights) =
+        ([vec!["vamos", "a", "Nueva", "York"], vec!["Messi"]], finetune::weights(&encoder, 9, device));
+    let found = finetune::frozen_states((&encoder, reading), &weights, &posts);
+    let expected = encoder.transformer().states(&posts, reading);
+    assert_eq!(found.len(), expected.len());
+    found.into_iter().zip(expected).map(|(a, b)| (i32::from(a as i8) - i32::from(b as i8)).abs()).max().unwrap()
+}
+
+#[test]
+fn a_graph_gives_a_frozen_encoders_states() {
+    let gaps = ["f32", "int8"].map(|precision| states_gap(precision, &Device::default()));
+    assert!(gaps[0] <= 1 && gaps[1] <= 4, "{gaps:?}");
+}
+
+/// CUDA's products keep ten bits of their inputs, which sets the tolerance.
+#[test]
+#[ignore = "needs a GPU, and the feature cuda or wgpu"]
+fn a_gpu_has_the_cpus_states_losses_gradients_and_steps() {
+    let ((gpu, name), step) = (Device::gpu().unwrap(), [Step { corpus: 0, posts: vec![0, 1, 2] }]);
+    assert!(states_gap("f32", &gpu) <= 1 && states_gap("int8", &gpu) <= 4);
+    for ((recipe_name, _), with_vectors) in Recipe::built_in().flat_map(|recipe| [(recipe, true), (recipe, false)]) {
+        let recipe = recipe(recipe_name, &["training.decay=false"]);
+        let data = equipped(&recipe, data(with_vectors));
+        let [expected, found] = [&Device::default(), &gpu].map(|device| {
+            let mut run = Run::new(&recipe, &data, 1, device);
+            let (before, mut gradients) = run.gradients(&step[0], &mut Dropout::none());
+            run.epoch(&step, &AtomicBool::new(false), &mut |_| ()).unwrap();
+            (before, gradients.remove(0), before - run.gradients(&step[0], &mut Dropout::none()).0)
+        });
+        let gap = |(part, gradient): (&Part, &burn::Tensor<2>)| {
+            largest(&(gpu.take(gradient.clone()) - found.1[part].clone())) / largest(gradient).max(1e-4)
+        };
+        let worst = expected.1.iter().map(gap).fold(0.0, f32::max);
+        let [loss, gain] = [found.0 / expected.0, found.2 / expected.2].map(|ratio| (ratio - 1.0).abs());
+        println!(
+            "{recipe_name} on {name}: loss off by {loss:.0e}, gradients by {worst:.0e}, a step's gain by {gain:.0e}"
+        );
+        assert!(loss < 1e-3 && worst < 0.02 && gain < 0.02);
+    }
+}
+
 #[test]
 fn a_student_that_is_its_teacher_has_no_gradient_and_any_other_has_a_higher_loss() {
     for crf in ["model.crf=unigram", "model.crf=bigram"] {
         let (recipe, mut data) = (recipe("blstm-cnn", &[crf]), data(true));
-        let teacher = shake(&mut Run::new(&recipe, &data, 1));
+        let teacher = shake(&mut start(&recipe, &data, 1));
         let posts = std::mem::take(&mut data.train);
         data.learn_from((&teacher, &Place::default()), posts).unwrap();
         workshop(Path::new("none")).teach(&mut data, &teacher, &mut |_| ());
-        let mut student = Run::new(&recipe, &data, 1);
+        let mut student = start(&recipe, &data, 1);
         let measure = |run: &Run<'_>| {
-            let (loss, gradients) = run.gradients(&Step { corpus: 0, posts: vec![0, 1, 2] }, &mut no_dropout());
-            (loss, gradients[0].values().flat_map(Values::data).fold(0.0f32, |most, value| most.max(value.abs())))
+            let (loss, gradients) = run.gradients(&Step { corpus: 0, posts: vec![0, 1, 2] }, &mut Dropout::none());
+            (loss, gradients[0].values().map(largest).fold(0.0, f32::max))
         };
         let other = measure(&student);
         shake(&mut student);
@@ -157,12 +205,12 @@ fn a_student_that_is_its_teacher_has_no_gradient_and_any_other_has_a_higher_loss
 #[test]
 fn a_miss_cost_weighs_the_paths_that_leave_a_name_outside() {
     let (recipe, data) = (recipe("blstm-cnn", &[]), data(true));
-    let run = Run::new(&recipe, &data, 1);
+    let run = start(&recipe, &data, 1);
     let (corpus, tags) = (&run.setup.corpora[0], &run.setup.nets[0].tags);
     let (network, batch) =
         (Network::new(&corpus.featurizer, tags, &run.members()[0]), corpus.examples.batch(&[1], &corpus.featurizer));
     let odds = |allowed: Vec<f32>, cost| {
-        network.losses(&batch, &[allowed], cost, &mut no_dropout()).into_scalar::<f32>().exp()
+        network.losses(&batch, &[allowed], cost, &mut Dropout::none()).into_scalar::<f32>().exp()
     };
     let outside = 1.0 / odds((0..tags.count()).map(|tag| if tag == 0 { 0.0 } else { FORBIDDEN }).collect(), 0.0);
     let [plain, costly] = [0.0, 3f32.ln()].map(|cost| odds(corpus.examples.allowed(1, tags), cost));
@@ -189,7 +237,7 @@ fn a_word_is_cut_into_its_longest_pieces_as_written_and_as_a_name() {
 #[test]
 fn a_word_is_padded_on_both_sides_or_cut_and_unknown_words_share_a_vector() {
     let (recipe, data) = (recipe("blstm-cnn", &["model.char_cnn.max_length=5"]), data(true));
-    let features = Run::new(&recipe, &data, 1).setup.corpora[0].featurizer.extract(&["Ab", "a-1", "ABCDEfg"]);
+    let features = start(&recipe, &data, 1).setup.corpora[0].featurizer.extract(&["Ab", "a-1", "ABCDEfg"]);
     assert_eq!(features.padded[1], [5, 0, 1, 5, 5, 5, 1, 2, 3, 5, 0, 0, 0, 0, 0]);
     assert!(features.fixed[..6] == features.fixed[6..12] && features.fixed.iter().any(|value| value.abs() > 0.5));
 }
@@ -199,7 +247,7 @@ fn a_step_on_a_source_moves_only_the_weights_that_the_recipe_shares() {
     let data = Data { sources: vec![read(OTHERS)], source_tables: data(true).tables.split_off(1), ..data(true) };
     for share in ["characters", "encoder"] {
         let recipe = recipe("blstm-cnn", &[&format!("training.source.share={share}")]);
-        let mut run = Run::new(&recipe, &data, 1);
+        let mut run = start(&recipe, &data, 1);
         let before = run.members().remove(0);
         run.epoch(&[Step { corpus: 1, posts: vec![0, 1] }], &AtomicBool::new(false), &mut |_| ()).unwrap();
         for (part, after) in &run.members()[0] {
@@ -207,7 +255,7 @@ fn a_step_on_a_source_moves_only_the_weights_that_the_recipe_shares() {
                 .iter()
                 .any(|&cnn| [Part::CnnEmbedding(cnn), Part::CnnFilters(cnn), Part::CnnBias(cnn)].contains(part));
             let is_shared = is_cnn || share == "encoder" && ![Part::Scores, Part::Transitions].contains(part);
-            assert_eq!(after.data() != before[part].data(), is_shared, "{part} under {share}");
+            assert_eq!(Values::of(after).data() != Values::of(&before[part]).data(), is_shared, "{part} under {share}");
         }
         assert_eq!(run.model(&run.members(), &Provenance::default()).labels(), data.labels());
     }
@@ -217,14 +265,16 @@ fn a_step_on_a_source_moves_only_the_weights_that_the_recipe_shares() {
 fn a_continued_run_starts_as_the_old_model_but_for_its_new_tags() {
     for (name, _) in Recipe::built_in() {
         let recipe = recipe(name, &["training.min_count=1"]);
-        let old = shake(&mut Run::new(&recipe, &equipped(&recipe, data(false)), 1));
+        let old = shake(&mut start(&recipe, &equipped(&recipe, data(false)), 1));
         let mut data = Data { train: read(OTHERS), ..Data::default() };
         assert_eq!(data.continue_from(old.members[0].clone(), &Place::default()).unwrap().len(), 2);
         assert!(data.train.iter().all(|post| post.spans().iter().any(|span| &**span.label() == "CITY")));
-        let mut run = Run::new(&recipe, &data, 2);
+        let mut run = start(&recipe, &data, 2);
         let count = run.setup.nets[0].tags.count();
-        let transitions = run.setup.optimizer.slots.get_mut(&(0, Part::Transitions)).unwrap().weights.data_mut();
-        transitions.chunks_mut(count).for_each(|row| row[old.members[0].tags.count()..].fill(-1e3));
+        let transitions = &mut run.setup.optimizer.slots.get_mut(&(0, Part::Transitions)).unwrap().weights;
+        Values::edit([transitions], |[all]| {
+            all.chunks_mut(count).for_each(|row| row[old.members[0].tags.count()..].fill(-1e3))
+        });
         let [before, after] = [old, run.model(&run.members(), &Provenance::default())]
             .map(|model| Tagger::from_model(model).tag("voy a Roma ñoño con Messi en Nueva York"));
         assert!(!before.is_empty() && before.len() == after.len(), "{name}");
@@ -251,11 +301,11 @@ fn a_resumed_run_ends_as_an_unbroken_one() {
         model.save(&saved).unwrap();
         std::fs::read(&saved).ok()
     };
-    let unbroken = bytes(Run::new(&recipe, &data, 1), (0, 0));
+    let unbroken = bytes(start(&recipe, &data, 1), (0, 0));
     for stop_at in [(1, 1), (3, 2)] {
-        assert!(bytes(Run::new(&recipe, &data, 1), stop_at) != unbroken);
-        assert!(Run::new(&recipe, &data, 2).resume(&checkpoint).is_err());
-        let mut run = Run::new(&recipe, &data, 1);
+        assert!(bytes(start(&recipe, &data, 1), stop_at) != unbroken);
+        assert!(start(&recipe, &data, 2).resume(&checkpoint).is_err());
+        let mut run = start(&recipe, &data, 1);
         assert_eq!(run.resume(&checkpoint).unwrap(), stop_at.0 - 1);
         assert!(bytes(run, (0, 0)) == unbroken);
     }

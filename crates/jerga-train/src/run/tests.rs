@@ -225,13 +225,18 @@ fn a_word_is_cut_into_its_longest_pieces_as_written_and_as_a_name() {
         .for_each(|(piece, value)| table.add(piece, &[value]));
     let table = table.finish("pieces".into(), 1).of_pieces();
     let vector = |word| {
-        let mut vector = [0.0; 2];
-        table.look_up(word, &mut vector).then(|| vector.map(|value| (value * word.chars().count() as f32).round()))
+        let mut vector = [0.0; 17];
+        table
+            .look_up(word, &mut vector)
+            .then(|| [vector[0], vector[1]].map(|value| (value * word.chars().count() as f32).round()))
     };
     assert_eq!(
         ["lima", "#LIMA", "l😂m", "😂"].map(vector),
         [Some([10.0, 40.0]), Some([0.0, 40.0]), Some([5.0, 4.0]), None]
     );
+    let mut vector = vec![0.0; table.dimensions()];
+    table.look_up("lima", &mut vector);
+    assert!((2..17).filter(|&column| vector[column] > 0.0).eq([3, 6, 11, 14]), "two pieces, one, two, and so fewer");
 }
 
 #[test]

@@ -12,6 +12,11 @@ use crate::error::Cause;
 /// The most characters of a word that are cut into pieces.
 const MAX_CHARS: usize = 40;
 
+/// A word of this many pieces or more is as rare as any.
+const MOST_PIECES: usize = 4;
+/// The columns that [`mark_counts`] has.
+const COUNT_COLUMNS: usize = 3 * MOST_PIECES + 3;
+
 /// Word vectors. Cloning shares them.
 #[derive(Clone)]
 pub struct VectorTable {
@@ -54,7 +59,8 @@ impl VectorTable {
 
     /// The length of a word's vector.
     pub fn dimensions(&self) -> usize {
-        self.values.dimensions()[1] * if self.has_pieces { 2 } else { 1 }
+        let width = self.values.dimensions()[1];
+        if self.has_pieces { 2 * width + COUNT_COLUMNS } else { width }
     }
 
     /// Equal for tables with the same content.
@@ -63,7 +69,7 @@ impl VectorTable {
     }
 
     /// Writes the vector of `word` over the zeros of `vector`, and says whether there was one. That is the
-    /// row of the word or of its lower case, or the mean of each of its two [cuts](cut_into_pieces).
+    /// row of the word or of its lower case, or the means of its first two [cuts](cut_into_pieces) and the lengths of all three.
     pub fn look_up(&self, word: &str, vector: &mut [f32]) -> bool {
         let (width, mut found) = (self.values.dimensions()[1], false);
         let mut add = |half: usize, row: usize| {
@@ -74,9 +80,16 @@ impl VectorTable {
             found = true;
         };
         if self.has_pieces {
-            cut_into_pieces(&self.words, word, add);
+            let mut counts = [0; 3];
+            cut_into_pieces(&self.words, word, |cut, row| {
+                counts[cut] += 1;
+                if cut < 2 {
+                    add(cut, row)
+                }
+            });
             let length = word.chars().take(MAX_CHARS).count().max(1) as f32;
             vector.iter_mut().for_each(|value| *value /= length);
+            mark_counts(counts, &mut vector[2 * width..]);
         } else if let Some(row) = self.words.look_up(word) {
             add(0, row);
         }
@@ -107,15 +120,24 @@ fn vocabulary(prefix: &str, has_pieces: bool) -> String {
     format!("{prefix}.{}", if has_pieces { "pieces" } else { "words" })
 }
 
-/// Cuts `word` twice, each time into the longest `pieces` from the left: as it is written, and as a name
-/// would be. `take` is given the number of the cut, and that of each piece. A hashtag or a handle counts as its word.
+/// Marks how many pieces each cut has, and whether a word has fewer with a capital than without, as names do.
+fn mark_counts(counts @ [_, named, lower]: [usize; 3], columns: &mut [f32]) {
+    let sizes = (0..).step_by(MOST_PIECES).zip(counts).map(|(start, count)| start + count.clamp(1, MOST_PIECES) - 1);
+    let order = 3 * MOST_PIECES + usize::from(named >= lower) + usize::from(named > lower);
+    // About a fifth of the length of a piece's vector.
+    sizes.chain([order]).for_each(|column| columns[column] = 0.2);
+}
+
+/// Cuts `word` three times into the longest `pieces` from the left: as it is written, as a name would be, and in
+/// lower case. `take` is given the number of the cut, and that of each piece. A hashtag or a handle counts as its word.
 pub fn cut_into_pieces(pieces: &Vocabulary, word: &str, mut take: impl FnMut(usize, usize)) {
     let word = word.strip_prefix(['#', '@']).filter(|word| !word.is_empty()).unwrap_or(word);
     let mut chars = word.chars().take(MAX_CHARS);
     let written = " ".chars().chain(chars.clone()).collect();
     let capital = chars.next().into_iter().flat_map(char::to_uppercase);
     let named: String = " ".chars().chain(capital).chain(chars.flat_map(char::to_lowercase)).collect();
-    for (cut, text) in [written, named].iter().enumerate() {
+    let lower = named.to_lowercase();
+    for (cut, text) in [written, named, lower].iter().enumerate() {
         let mut rest = text.as_str();
         while let Some(first) = rest.chars().next() {
             let (mut length, mut longest) = (first.len_utf8(), None);

@@ -1,6 +1,7 @@
 """Trains and scores models for the accuracy benchmarks. What a folder holds already is not made again."""
 
 import argparse
+import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ class Runs:
     def __init__(self, given: argparse.Namespace) -> None:
         self.data: Path = given.data
         self.folder: Path = given.models
+        self.cache = f"--cache={self.folder / 'cache'}"
         self.pool = ThreadPoolExecutor(given.jobs)
         self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -31,12 +33,25 @@ class Runs:
         """A model for each seed from 1, each trained on one thread."""
 
         def one(seed: int) -> Path:
-            return self.made(f"{name}-{seed}.jerga", command, *flags, "--seed", seed, "--threads=1")
+            return self.made(f"{name}-{seed}.jerga", command, *flags, "--seed", seed, "--threads=1", self.cache)
 
         return list(self.pool.map(one, range(1, seeds + 1)))
 
     def scores(self, gold: Path, models: list[Path], *flags: object) -> list[Any]:
-        return list(self.pool.map(lambda model: report("eval", gold, "--model", model, "--threads=1", *flags), models))
+        def one(model: Path) -> Any:
+            return report("eval", gold, "--model", model, "--threads=1", self.cache, *flags)
+
+        return list(self.pool.map(one, models))
+
+    def sample(self, corpus: str, size: int | None) -> Path:
+        """That many of a corpus's training posts, picked at random, or all. A larger sample holds a smaller one."""
+        if size is None:
+            return self.split(corpus, "train")
+        posts = self.split(corpus, "train").read_text().strip("\n").split("\n\n")
+        random.Random(0).shuffle(posts)
+        path = self.folder / f"{corpus}-{size}.conll"
+        path.write_text("\n\n".join(posts[:size]) + "\n")
+        return path
 
     def word2vec(self, languages: str) -> Path:
         """Vectors from the raw posts of a language, or of several, as in en+es."""

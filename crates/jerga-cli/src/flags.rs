@@ -205,10 +205,10 @@ pub(crate) fn probability(text: &str) -> Result<f32, &'static str> {
 #[derive(Args)]
 pub(crate) struct OverrideFlags {
     /// Names to tag always: lines of name TAB label, a LABEL.txt, or a folder of such files
-    #[arg(long, value_name = "FILE|DIR", requires = "model")]
+    #[arg(long, value_name = "FILE|DIR")]
     pub(crate) always: Vec<PathBuf>,
     /// Names to tag never, one a line; with a label after a tab, never with that label
-    #[arg(long, value_name = "FILE|DIR", requires = "model")]
+    #[arg(long, value_name = "FILE|DIR")]
     pub(crate) never: Vec<PathBuf>,
 }
 
@@ -244,8 +244,8 @@ impl Threads {
         given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
 
-    /// The model at `path`, on this many threads.
-    pub(crate) fn tagger(self, path: &Path) -> Result<Tagger> {
-        Ok(Tagger::load(path)?.with_threads(self.get()))
+    /// The model at `path`, or the built-in one, on this many threads.
+    pub(crate) fn tagger(self, path: Option<&Path>) -> Result<Tagger> {
+        Ok(path.map_or_else(|| Ok(Tagger::built_in()), Tagger::load)?.with_threads(self.get()))
     }
 }

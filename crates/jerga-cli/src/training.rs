@@ -52,7 +52,7 @@ pub(crate) struct Training {
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
     /// The most that the cache may hold; 0 writes none
-    #[arg(long, value_name = "MB", default_value_t = 4000)]
+    #[arg(long, value_name = "MB", default_value_t = Cache::MEGABYTES)]
     cache_size: u32,
     /// A model to continue from, with its vectors, name lists and encoder. The posts may add types, and
     /// need not be labelled for the old ones
@@ -103,7 +103,7 @@ impl Training {
 
     pub(crate) fn workshop(&self) -> Result<Workshop> {
         Ok(Workshop {
-            cache: Cache::new(self.cache.clone(), u64::from(self.cache_size) * 1_000_000),
+            cache: Cache::new(self.cache.clone(), self.cache_size),
             threads: self.threads.get(),
             device: self.device()?,
         })

@@ -37,9 +37,12 @@ struct Header {
 }
 
 impl Cache {
-    /// A cache of at most `limit` bytes in `folder`, or in the user's cache folder.
-    pub fn new(folder: Option<PathBuf>, limit: u64) -> Self {
-        Self { folder: folder.unwrap_or_else(|| user_cache().join("jerga")), limit }
+    /// The usual limit, in megabytes.
+    pub const MEGABYTES: u32 = 4000;
+
+    /// A cache of at most that many `megabytes` in `folder`, or in the user's cache folder.
+    pub fn new(folder: Option<PathBuf>, megabytes: u32) -> Self {
+        Self { folder: folder.unwrap_or_else(|| user_cache().join("jerga")), limit: u64::from(megabytes) * 1_000_000 }
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {
@@ -142,7 +145,7 @@ mod tests {
     #[test]
     fn a_post_is_worked_out_once_for_each_maker_unless_its_file_is_damaged() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::new(Some(folder.path().into()), 1 << 20);
+        let cache = Cache::new(Some(folder.path().into()), 1);
         assert_eq!(fill(&cache, "one", &["a", "bb", "a"]), ["a", "bb"]);
         assert_eq!(fill(&cache, "one", &["ccc", "bb"]), ["ccc"]);
         assert_eq!(fill(&cache, "two", &["bb"]), ["bb"]);
@@ -154,7 +157,7 @@ mod tests {
     fn the_files_that_were_used_longest_ago_make_room_and_no_others() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("notes.txt"), vec![0; 20_000]).unwrap();
-        let cache = Cache::new(Some(folder.path().into()), 10_000);
+        let cache = Cache { folder: folder.path().into(), limit: 10_000 };
         for post in ["a", "b", "a", "c"] {
             fill(&cache, "one", &[post]);
             // Some file systems count whole seconds.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use jerga::Tagger;
 use jerga::internal::{Encoder, Model};
-use jerga_corpus::Place;
+use jerga_corpus::{Document, Place};
 use jerga_encoder::Reading;
 use jerga_kernels::Tensor;
 use rayon::prelude::*;
@@ -52,6 +52,10 @@ impl<'a> Prepared<'a> {
     fn new(encoder: &'a Encoder) -> Self {
         Self { encoder, fingerprint: encoder.fingerprint(), on_gpu: OnceLock::new() }
     }
+
+    fn first_of(model: &'a Model) -> Option<Self> {
+        model.members[0].featurizer.encoder.as_ref().map(Self::new)
+    }
 }
 
 impl Workshop {
@@ -89,18 +93,34 @@ impl Workshop {
         encoder.knowing(reading, self.cache.fill(("the encoder's states", &maker), posts, report, compute))
     }
 
+    /// `model`, knowing the states of `posts` in the encoder of its first network, which is `prepared`.
+    fn inform(
+        &self,
+        model: &Model,
+        prepared: Option<&Prepared<'_>>,
+        posts: &[Vec<&str>],
+        report: &mut dyn FnMut(Chore),
+    ) -> Model {
+        let (reading, mut model) = (&model.members[0].featurizer.description.encoder, model.clone());
+        if let Some(knowing) = prepared.map(|prepared| self.encode(prepared, reading, posts, report)) {
+            let encoders = model.members.iter_mut().filter_map(|member| member.featurizer.encoder.as_mut());
+            encoders.filter(|encoder| encoder.is(&knowing)).for_each(|encoder| *encoder = knowing.clone());
+        }
+        model
+    }
+
+    /// `model`, with its encoder's states for `posts` taken from the cache, or added to it.
+    pub fn prime(&self, model: &Model, posts: &[Document], report: &mut dyn FnMut(Chore)) -> Model {
+        self.inform(model, Prepared::first_of(model).as_ref(), &learnt_posts(posts), report)
+    }
+
     /// Has `teacher` label the posts that `data` is to [learn from it](Data::learn_from).
     pub fn teach(&self, data: &mut Data, teacher: &Model, report: &mut dyn FnMut(Chore)) {
-        let (Some(taught), first) = (&mut data.taught, &teacher.members[0].featurizer) else { return };
-        let reading = &first.description.encoder;
-        let encoder = first.encoder.as_ref().map(Prepared::new);
+        let Some(taught) = &mut data.taught else { return };
+        let prepared = Prepared::first_of(teacher);
         let label = |posts: &[Vec<&str>]| {
-            let mut teacher = teacher.clone();
             // Another teacher on the same encoder will need only these states.
-            if let Some(knowing) = encoder.as_ref().map(|encoder| self.encode(encoder, reading, posts, &mut |_| ())) {
-                let encoders = teacher.members.iter_mut().filter_map(|member| member.featurizer.encoder.as_mut());
-                encoders.filter(|encoder| encoder.is(&knowing)).for_each(|encoder| *encoder = knowing.clone());
-            }
+            let teacher = self.inform(teacher, prepared.as_ref(), posts, &mut |_| ());
             let lessons = Tagger::from_model(teacher).with_threads(self.threads).marginals(posts);
             lessons.iter().map(|pairs| Tensor::from_floats(pairs.as_flattened(), &[pairs.len(), 3])).collect()
         };

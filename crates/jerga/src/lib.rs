@@ -1,15 +1,13 @@
 //! Finds named entities in noisy, code-switched text.
 //!
-//! Train a model with the `jerga` command, then load it as a [`Tagger`]:
+//! Use the built-in model, or train one with the `jerga` command and [load](Tagger::load) it:
 //!
 //! ```
-//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
-//! let tagger = jerga::Tagger::load("v1-embedding-attention.jerga")?;
+//! let tagger = jerga::Tagger::built_in();
 //! let text = "😂 mañana vamos a Miami";
 //! let entities = tagger.tag(text);
 //! assert_eq!(&text[entities[0].range()], "Miami");
 //! assert_eq!(entities[0].label(), "LOC");
-//! # Ok::<(), jerga::Error>(())
 //! ```
 
 mod doubt;
@@ -33,6 +31,7 @@ pub mod internal {
     pub use crate::model::archive::{Archive, Tensor, map_file, write_atomically};
     pub use crate::model::description::{Combiner, CrfScores, Description, TagScheme};
     pub use crate::model::encoder::{Encoder, Known, post_key};
+    pub use crate::model::file::BUILT_IN;
     pub use crate::model::gazetteer::Gazetteer;
     pub use crate::model::layout::{Cnn, Layout, Part, Role};
     pub use crate::model::lexicon::Lexicon;

@@ -52,6 +52,12 @@ impl Tagger {
         Model::load(path.as_ref()).map(Self::from_model)
     }
 
+    /// The model that comes with jerga, which finds `PER`, `LOC` and `ORG` in English, Spanish, French, Italian and
+    /// Arabic posts and their mixtures. A later release may have a better one, with the same labels.
+    pub fn built_in() -> Self {
+        Self::from_model(Model::built_in())
+    }
+
     /// Limits each call to this many threads. The default is one for each core.
     #[must_use]
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {

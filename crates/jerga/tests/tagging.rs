@@ -74,3 +74,23 @@ proptest! {
         prop_assert_eq!(together, alone);
     }
 }
+
+#[test]
+fn the_built_in_model_is_small_holds_no_words_of_posts_and_reads_five_languages() {
+    let tagger = Tagger::built_in();
+    let member = &tagger.model().members[0];
+    assert!(
+        jerga::internal::BUILT_IN.len() <= 9_000_000 && member.lexicon.is_none() && member.featurizer.words.is_none()
+    );
+    assert!(tagger.labels().eq(["LOC", "ORG", "PER"]));
+    for (text, expected) in [
+        ("pero esta twitteando desde Miami con Shakira 😂", "Miami/LOC Shakira/PER"),
+        ("Tim Cook says Google is leaving London", "Tim Cook/PER Google/ORG London/LOC"),
+        ("Emmanuel Macron est à Marseille", "Emmanuel Macron/PER Marseille/LOC"),
+        ("domani vado a Napoli con Francesca", "Napoli/LOC Francesca/PER"),
+        ("وصل محمد صلاح إلى مصر اليوم", "محمد صلاح/PER مصر/LOC"),
+    ] {
+        let name = |entity: &jerga::Entity| format!("{}/{}", &text[entity.range()], entity.label());
+        assert_eq!(tagger.tag(text).iter().map(name).collect::<Vec<_>>().join(" "), expected);
+    }
+}

@@ -68,7 +68,7 @@ enum Level {
 
 impl Check {
     pub(crate) fn run(self) -> Result<Status> {
-        let tagger = self.model.as_ref().map(|path| self.threads.tagger(path)).transpose()?;
+        let tagger = self.model.as_ref().map(|path| self.threads.tagger(Some(path))).transpose()?;
         let mut findings = Vec::new();
         let paths = self.files.iter().chain(&self.dev).chain(&self.test);
         let splits: Vec<_> = paths.map(|path| self.read(path, &mut findings)).collect::<Result<_>>()?;

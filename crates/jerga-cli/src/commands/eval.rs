@@ -5,44 +5,49 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
+use jerga::Tagger;
 use jerga_corpus::read::{Column, Labels, Options};
 use jerga_corpus::score::{Reading, line_up, unseen};
 use jerga_corpus::{Document, Repairs, Scheme};
+use jerga_train::{Cache, Device, Workshop};
 
 use crate::flags::{CorpusFlags, OverrideFlags, Threads, probability};
 use crate::scores::Report;
-use crate::{Status, input};
+use crate::{Status, input, progress};
 
 /// Score a model, or a file of predictions, against gold labels
 #[derive(Args)]
-#[command(group = ArgGroup::new("system").required(true).multiple(true))]
+#[command(group = ArgGroup::new("predictions").multiple(true).conflicts_with_all(["model", "raw", "min_score", "always", "never", "cache"]))]
 pub(crate) struct Eval {
     /// Labelled posts
     gold: PathBuf,
-    /// The model to score
-    #[arg(short, long, value_name = "FILE", group = "system", conflicts_with_all = ["predicted", "predicted_column"])]
+    /// The model to score [default: the built-in model]
+    #[arg(short, long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// The same posts with a system's labels
-    #[arg(long, value_name = "FILE", group = "system")]
+    #[arg(long, value_name = "FILE", group = "predictions")]
     predicted: Option<PathBuf>,
     /// The column of predicted tags; without --predicted, it is in GOLD, after the gold tags
-    #[arg(long, value_name = "COLUMN", group = "system")]
+    #[arg(long, value_name = "COLUMN", group = "predictions")]
     predicted_column: Option<Column>,
-    /// A second model (with --model) or file of predictions, for a paired comparison
+    /// A second model, or with --predicted a second file of predictions, for a paired comparison
     #[arg(long, value_name = "FILE")]
     against: Option<PathBuf>,
     /// Count only entities whose tags are a valid sequence, as seqeval's strict mode does
     #[arg(long)]
     strict: bool,
     /// Give the model each post's text and not its gold tokens
-    #[arg(long, requires = "model")]
+    #[arg(long)]
     raw: bool,
     /// The posts that the system learnt from, to score the names that they do not have apart
     #[arg(long, value_name = "FILE")]
     train: Vec<PathBuf>,
     /// Leave out the model's entities whose probability is below this
-    #[arg(long, value_name = "P", value_parser = probability, conflicts_with_all = ["predicted", "predicted_column"])]
+    #[arg(long, value_name = "P", value_parser = probability)]
     min_score: Option<f32>,
+    /// Keep the encoder's states in this folder, as `train` does, to score several models on the same posts
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -69,11 +74,11 @@ impl Eval {
                     .0,
             );
         }
-        let score = |path: &Path| -> Result<Report> {
-            let (predicted, scheme) = if self.model.is_some() {
+        let score = |path: Option<&Path>| -> Result<Report> {
+            let (predicted, scheme) = if self.predicted.is_none() && self.predicted_column.is_none() {
                 (self.tag(path, &gold, &options)?, Scheme::Bio)
             } else {
-                self.read(path, &gold)?
+                self.read(path.unwrap_or(&self.gold), &gold)?
             };
             let report = Report::new(
                 &gold,
@@ -82,20 +87,26 @@ impl Eval {
             );
             Ok(Report { unseen: (!self.train.is_empty()).then(|| unseen(&gold, &predicted, &train)), ..report })
         };
-        let first = score(self.model.as_ref().or(self.predicted.as_ref()).unwrap_or(&self.gold))?;
-        let second = self.against.as_deref().map(score).transpose()?;
+        let first = score(self.model.as_deref().or(self.predicted.as_deref()))?;
+        let second = self.against.as_deref().map(Some).map(score).transpose()?;
         let against = second.map(|second| (second.score.total().f1(), first.score.compare(&second.score)));
         Report { against, ..first }.print(self.json)?;
         Ok(Status::Done)
     }
 
-    fn tag(&self, model: &Path, gold: &[Document], options: &Options) -> Result<Vec<Document>> {
-        let tagger = self.overrides.apply(self.threads.tagger(model)?, options.encoding)?;
+    fn tag(&self, model: Option<&Path>, gold: &[Document], options: &Options) -> Result<Vec<Document>> {
+        let mut tagger = self.threads.tagger(model)?;
         let labels = tagger.model().labels().iter().filter_map(|label| options.map.apply(label)).collect();
         input::compare_labels(gold, &labels, "the model");
         let posts: Vec<_> =
             gold.iter().cloned().map(|post| if self.raw { post.without_tokens() } else { post }).collect();
-        let mut found = tagger.tag_documents(&posts);
+        if self.cache.is_some() {
+            let (cache, threads) = (Cache::new(self.cache.clone(), Cache::MEGABYTES), self.threads.get());
+            let workshop = Workshop { cache, threads, device: Device::default() };
+            tagger = Tagger::from_model(workshop.prime(tagger.model(), &posts, &mut progress::chores()))
+                .with_threads(threads);
+        }
+        let mut found = self.overrides.apply(tagger, options.encoding)?.tag_documents(&posts);
         found.iter_mut().for_each(|spans| spans.retain(|span| span.score() >= self.min_score));
         let mut predicted: Vec<_> = posts.into_iter().zip(found).map(|(post, spans)| post.with_spans(spans)).collect();
         predicted.iter_mut().for_each(|post| post.rename(&options.map));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use jerga::internal::{Encoder, FORMAT_VERSION, Member, Model};
+use jerga::internal::{BUILT_IN, Encoder, FORMAT_VERSION, Member, Model};
 use jerga_corpus::{Place, count, thousands};
 use jerga_text::names::Keys;
 use jerga_train::Recipe;
@@ -16,8 +16,8 @@ use crate::{Status, output};
 /// Print a model's recipe, labels, size and dev score
 #[derive(Args)]
 pub(crate) struct Info {
-    /// The model file
-    #[arg(value_name = "MODEL", required_unless_present = "model")]
+    /// The model file [default: the built-in model]
+    #[arg(value_name = "MODEL")]
     file: Option<PathBuf>,
     /// The model file, as other commands take it
     #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
@@ -110,11 +110,13 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
 
 impl Info {
     pub(crate) fn run(self) -> Result<Status> {
-        let path = self.file.or(self.model).unwrap_or_default();
-        let (model, bytes) = (Model::load(&path)?, path.metadata()?.len());
+        let (model, bytes, name) = match self.file.or(self.model) {
+            Some(path) => (Model::load(&path)?, path.metadata()?.len(), path.display().to_string()),
+            None => (Model::built_in(), BUILT_IN.len() as u64, "the built-in model".into()),
+        };
         let members: Vec<Value> = model.members.iter().map(member_json).collect();
         if self.recipe {
-            let recipe = Recipe::of(&model.members[0], &Place::file(&path.display().to_string()))?;
+            let recipe = Recipe::of(&model.members[0], &Place::file(&name))?;
             output::print(&recipe.annotated())?;
         } else if self.json {
             let (labels, merge) = (model.labels(), model.merge);

@@ -25,9 +25,9 @@ const READ_AHEAD: usize = 512 << 10;
 pub(crate) struct Tag {
     #[command(flatten)]
     posts: Posts,
-    /// A model made by `jerga train`
+    /// A model made by `jerga train` [default: the built-in model]
     #[arg(short, long, value_name = "FILE")]
-    model: PathBuf,
+    model: Option<PathBuf>,
     /// The output's format [default: jsonl, or highlighted text on a terminal]
     #[arg(long, value_name = "FORMAT", value_parser = choice::<Format>(), ignore_case = true)]
     to: Option<Format>,
@@ -79,14 +79,15 @@ impl Tag {
                 self.posts
                     .inputs
                     .iter()
-                    .chain([&self.model])
+                    .chain(&self.model)
                     .chain(&self.overrides.always)
                     .chain(&self.overrides.never)
                     .map(PathBuf::as_path),
             )?;
         }
         let items = self.posts.stream(read::Options { echo: format.echoes(), ..self.reading.options() })?;
-        let tagger = self.overrides.apply(self.threads.tagger(&self.model)?, self.reading.options().encoding)?;
+        let tagger =
+            self.overrides.apply(self.threads.tagger(self.model.as_deref())?, self.reading.options().encoding)?;
         let inbox = Inbox::new(items, READ_AHEAD * self.threads.get().get(), size);
         output::to(self.writing.output.as_deref(), |out| {
             self.tag(

@@ -38,6 +38,9 @@ fn the_default_recipe_learns_keeps_its_states_and_needs_no_other_file() {
     assert_eq!(info["members"][0]["recipe"]["name"], "accurate");
     assert_eq!(info["members"][0]["encoder"], json!({"name": "tiny", "layers": 2, "precision": "int8"}));
     assert!(desk.score("posts.conll", "/f1") > 0.9);
+    let scored =
+        ["", " --cache scores", " --cache scores"].map(|flag| desk.ok(&format!("eval posts.conll -m a.jerga{flag}")));
+    assert!(scored[2].err.contains("120 of them in the cache") && scored.iter().all(|ran| ran.out == scored[0].out));
     let tagged = desk.pipe("tag --model a.jerga --from jsonl --to tags", r#"{"tokens": ["\u200b", "😂", "Miami"]}"#);
     assert_eq!(tagged.out.split_whitespace().count(), 3, "{}", tagged.err);
 }

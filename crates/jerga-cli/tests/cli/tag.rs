@@ -99,3 +99,14 @@ fn a_long_stream_keeps_its_order_on_any_number_of_threads() {
     assert!(one.out == three.out);
     assert!(one.records().iter().map(|record| record["text"].as_str().unwrap()).eq(posts.lines()));
 }
+
+#[test]
+fn the_built_in_model_serves_when_none_is_named() {
+    let desk = Desk::new();
+    desk.write("never.txt", "Miami\n");
+    assert_eq!(desk.pipe("tag", "vamos a Miami con Shakira").entities(), ["Miami/LOC Shakira/PER"]);
+    assert_eq!(desk.pipe("tag --never never.txt", "vamos a Miami con Shakira").entities(), ["Shakira/PER"]);
+    assert!(desk.ok("eval posts.conll --json").json()["f1"].as_f64() > Some(0.7));
+    assert_eq!(desk.ok("info --json").json()["members"][0]["recipe"]["name"], "built-in");
+    desk.fails("eval posts.conll --predicted posts.conll --never never.txt", "cannot be used with");
+}

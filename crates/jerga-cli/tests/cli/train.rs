@@ -137,3 +137,9 @@ fn a_sweep_keeps_finished_runs_and_its_best_make_an_ensemble() {
     assert!(members.iter().all(|member| member.iter().map(spans).ne(random.iter().map(spans))));
     desk.fails("ensemble m.jerga -o e.jerga", "2 to 100 networks");
 }
+
+#[test]
+#[cfg(not(any(feature = "cuda", feature = "wgpu")))]
+fn a_build_without_a_gpu_back_end_says_so_before_it_reads_anything() {
+    Desk::new().fails("train missing.conll --device gpu -o a.jerga", "--features cuda or --features wgpu");
+}

@@ -155,7 +155,7 @@ fn a_graph_gives_a_frozen_encoders_states() {
     assert!(gaps[0] <= 1 && gaps[1] <= 4, "{gaps:?}");
 }
 
-/// CUDA's products keep ten bits of their inputs, which sets the tolerance.
+/// CUDA's products may keep only ten bits of their inputs, which sets the tolerance.
 #[test]
 #[ignore = "needs a GPU, and the feature cuda or wgpu"]
 fn a_gpu_has_the_cpus_states_losses_gradients_and_steps() {

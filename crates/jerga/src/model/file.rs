@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use jerga_corpus::Label;
 use safetensors::Dtype;
@@ -19,6 +20,9 @@ use super::vocabulary::Vocabulary;
 use super::{Member, Merge, Model, Provenance};
 use crate::error::{Cause, Error};
 use crate::features::Featurizer;
+
+/// The file of the built-in model.
+pub static BUILT_IN: &[u8] = include_bytes!("../../built-in.jerga");
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -108,6 +112,12 @@ impl Model {
     /// Opens a model file and checks all of it.
     pub fn load(path: &Path) -> Result<Self, Error> {
         Self::unpack(&Archive::load(path)?).map_err(|cause| cause.at(path))
+    }
+
+    /// The model that is inside the program. `docs/built-in-model.md` is its card.
+    pub fn built_in() -> Self {
+        let archive = Archive::parse(Arc::new(BUILT_IN));
+        archive.and_then(|archive| Self::unpack(&archive)).expect("the built-in model is whole")
     }
 
     fn unpack(archive: &Archive<Header>) -> Result<Self, Cause> {

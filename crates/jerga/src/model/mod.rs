@@ -3,7 +3,7 @@
 pub(crate) mod archive;
 pub(crate) mod description;
 pub(crate) mod encoder;
-mod file;
+pub(crate) mod file;
 pub(crate) mod gazetteer;
 pub(crate) mod layout;
 pub(crate) mod lexicon;

@@ -18,7 +18,6 @@ class Recipes(Runs):
     def __init__(self, given: argparse.Namespace) -> None:
         super().__init__(given)
         self.seeds: int = given.seeds
-        self.vectors: Path = given.vectors
         self.scored: str = given.split
 
     def seeds_for(self, corpus: str) -> int:
@@ -28,13 +27,12 @@ class Recipes(Runs):
         train = self.split(corpus, "train")
         return self.train(f"{corpus}-{recipe}{variant}", self.seeds_for(corpus), train, f"--recipe={recipe}", *flags)
 
-    def students(self, corpus: str, variant: str = "", *flags: object, posts: int = RAW_POSTS) -> list[Path]:
+    def students(self, corpus: str) -> list[Path]:
         languages = ["en", "es"] if corpus == "calcs-engspa" else ["en"]
         raw = [f"--unlabelled={self.data / 'unlabelled' / language}.txt.gz" for language in languages]
-        taught = [*raw, f"--max-posts={posts}", "--train", self.split(corpus, "train")]
+        taught = [*raw, f"--max-posts={RAW_POSTS}", "--train", self.split(corpus, "train")]
         teacher = self.recipe(corpus, "accurate")[0]
-        seeds = 1 if variant else self.seeds_for(corpus)
-        return self.train(f"{corpus}-student{variant}", seeds, teacher, *taught, *flags, command="distill")
+        return self.train(f"{corpus}-student", self.seeds_for(corpus), teacher, *taught, command="distill")
 
     def f1(self, corpus: str, models: list[Path]) -> str:
         return figure(self.scores(self.split(corpus, self.scored), models))
@@ -42,15 +40,6 @@ class Recipes(Runs):
     def row(self, corpus: str) -> list[str]:
         systems = [self.recipe(corpus, "accurate"), self.recipe(corpus, "fast"), self.students(corpus)]
         return [f"`{corpus}`", *(self.f1(corpus, models) for models in systems)]
-
-    def student(self) -> None:
-        """What a student lacks."""
-        systems = {
-            "10,000 raw posts": self.students("tweebank", "-10000", posts=10_000),
-            "30,000": self.students("tweebank")[:1],
-            "30,000, and `--vectors`": self.students("tweebank", "-vectors", f"--vectors={self.vectors / 'en.bin'}"),
-        }
-        table(["student", "F1"], ([name, self.f1("tweebank", models)] for name, models in systems.items()))
 
     def precision(self) -> None:
         floats = self.recipe("tweebank", "accurate", "-f32", "--set=training.encoder.precision=f32")
@@ -91,10 +80,10 @@ class Recipes(Runs):
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, vectors=False)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
-    given = options(parser, [*CORPORA, "student", "precision", "english", "noise", "time"])
+    given = options(parser, [*CORPORA, "precision", "english", "noise", "time"])
     recipes = Recipes(given)
     if corpora := [name for name in given.only if name in CORPORA]:
         table(["corpus", "`accurate`", "`fast`", "`fast`, distilled"], map(recipes.row, corpora))

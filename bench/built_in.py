@@ -80,9 +80,9 @@ class Builder(Runs):
         path.write_text("".join(json.dumps(reconcile(post, name)) + "\n" for name in corpora for post in read[name]))
         return path
 
-    def teacher(self) -> Path:
+    def teacher(self, train: Path) -> Path:
         settings = (f"--set={setting}" for setting in TEACHER)
-        return self.made("teacher.jerga", "train", self.reconciled(OPEN, "train"), *settings, "--threads=1", self.cache)
+        return self.made("teacher.jerga", "train", train, *settings, *self.common)
 
     def raw(self, language: str) -> Path:
         whole = self.data / f"unlabelled/{language}.txt.gz"
@@ -94,15 +94,10 @@ class Builder(Runs):
 
     def build(self) -> None:
         raw = (f"--unlabelled={self.raw(language)}" for language in ["en", "es", *SAMPLES])
-        gold = [
-            "--train",
-            self.reconciled(OPEN, "train"),
-            "--encoder=FacebookAI/xlm-roberta-base",
-            "--threads=1",
-            self.cache,
-        ]
+        train = self.reconciled(OPEN, "train")
+        gold = ["--train", train, "--encoder=FacebookAI/xlm-roberta-base", *self.common]
         settings = [f"--max-posts={RAW_POSTS}", *(f"--set={setting}" for setting in STUDENT)]
-        shutil.copy(self.made("built-in.jerga", "distill", self.teacher(), *raw, *gold, *settings), MODEL)
+        shutil.copy(self.made("built-in.jerga", "distill", self.teacher(train), *raw, *gold, *settings), MODEL)
 
     def gold(self, corpus: str) -> list[object]:
         """A corpus that was not learnt from keeps its own conventions, and loses only its other types."""

@@ -13,7 +13,7 @@ class Runs:
     def __init__(self, given: argparse.Namespace) -> None:
         self.data: Path = given.data
         self.folder: Path = given.models
-        self.cache = f"--cache={self.folder / 'cache'}"
+        self.common = ["--threads=1", f"--cache={self.folder / 'cache'}"]
         self.pool = ThreadPoolExecutor(given.jobs)
         self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -33,13 +33,13 @@ class Runs:
         """A model for each seed from 1, each trained on one thread."""
 
         def one(seed: int) -> Path:
-            return self.made(f"{name}-{seed}.jerga", command, *flags, "--seed", seed, "--threads=1", self.cache)
+            return self.made(f"{name}-{seed}.jerga", command, *flags, "--seed", seed, *self.common)
 
         return list(self.pool.map(one, range(1, seeds + 1)))
 
     def scores(self, gold: Path, models: list[Path], *flags: object) -> list[Any]:
         def one(model: Path) -> Any:
-            return report("eval", gold, "--model", model, "--threads=1", self.cache, *flags)
+            return report("eval", gold, "--model", model, *self.common, *flags)
 
         return list(self.pool.map(one, models))
 

@@ -8,6 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use jerga::Tagger;
 use jerga::internal::Overrides;
+use jerga_corpus::formats::{self, InputFormat, OutputFormat};
 use jerga_corpus::read::{
     self, Annotations, Apostrophes, BlankTokens, Column, Discontinuous, Encoding, InvalidTags, Labels, Unaccepted,
 };
@@ -16,35 +17,43 @@ use jerga_text::OffsetUnit;
 
 use crate::{input, terminal};
 
-/// Other names for formats, so that `--from` and `--to` take the names of the tools too.
-fn aliases<T: Choice>(name: &str) -> Vec<&'static str> {
-    let names: &[&str] = match name {
-        "lines" => &["text", "txt"],
-        "conll" => &["conllu", "calcs"],
-        "jsonl" => &["json", "huggingface", "hf", "doccano", "prodigy", "label-studio", "spacy"],
-        "huggingface" => &["hf"],
-        "bio" => &["iob2"],
-        "bioes" => &["iobes"],
-        "bilou" => &["biluo"],
-        _ => &[],
-    };
-    let is_taken = |alias: &str| T::ALL.iter().any(|choice| choice.1 == alias);
-    // Where a tool has a layout of its own, `jsonl` must not stand in for the other tools.
-    if names.iter().any(|alias| is_taken(alias)) { Vec::new() } else { names.to_vec() }
+/// Parses the name of one of `choices`, and lists them in the help.
+pub(crate) fn one_of<T: Clone + Send + Sync + 'static>(
+    choices: impl Iterator<Item = (PossibleValue, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let choices: Vec<_> = choices.collect();
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name.clone())).map(move |given| {
+        let found = choices.iter().find(|(name, _)| name.matches(&given, true));
+        found.expect("clap has checked the name").1.clone()
+    })
 }
 
-/// Parses a [`Choice`], and lists its values in the help.
+/// Parses a [`Choice`].
 pub(crate) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
-    choice_or(None).map(Option::unwrap_or_default)
+    one_of(T::ALL.iter().map(|&(value, name, help)| {
+        let aliases: &[&str] = match name {
+            "bio" => &["iob2"],
+            "bioes" => &["iobes"],
+            "bilou" => &["biluo"],
+            _ => &[],
+        };
+        (PossibleValue::new(name).help(help.trim()).aliases(aliases), value)
+    }))
 }
 
-/// Parses a [`Choice`], or as `None` one `other` value.
-pub(crate) fn choice_or<T: Choice>(other: Option<PossibleValue>) -> impl TypedValueParser<Value = Option<T>> {
-    let value = |&(_, name, help): &(T, &'static str, &'static str)| {
-        PossibleValue::new(name).help(help.trim()).aliases(aliases::<T>(name))
+/// `None` is `auto`.
+type ChosenFormat = Option<&'static InputFormat>;
+
+fn input_format() -> impl TypedValueParser<Value = ChosenFormat> {
+    let auto = (PossibleValue::new("auto").help("Go by the name and the layout."), None);
+    let named = |format: &'static InputFormat| {
+        (PossibleValue::new(format.name).help(format.help).aliases(format.aliases), Some(format))
     };
-    PossibleValuesParser::new(T::ALL.iter().map(value).chain(other))
-        .map(move |given| T::ALL.iter().find(|choice| value(choice).matches(&given, true)).map(|choice| choice.0))
+    one_of([auto].into_iter().chain(formats::inputs().map(named)))
+}
+
+pub(crate) fn output_formats() -> impl Iterator<Item = (PossibleValue, &'static OutputFormat)> {
+    formats::outputs().map(|format| (PossibleValue::new(format.name).help(format.help).aliases(format.aliases), format))
 }
 
 /// Where the texts are in a file.
@@ -52,8 +61,8 @@ pub(crate) fn choice_or<T: Choice>(other: Option<PossibleValue>) -> impl TypedVa
 #[command(next_help_heading = "Reading")]
 pub(crate) struct TextFlags {
     /// The input's format
-    #[arg(long, value_name = "FORMAT", value_parser = choice::<read::Format>(), default_value = "auto", ignore_case = true)]
-    from: read::Format,
+    #[arg(long, value_name = "FORMAT", value_parser = input_format(), default_value = "auto", ignore_case = true)]
+    from: ChosenFormat,
     /// The encoding of a file with no byte-order mark [default: utf-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
@@ -135,17 +144,13 @@ pub(crate) struct CorpusFlags {
 #[derive(Clone, Default)]
 struct NumberedTags(Vec<Tag>);
 
-fn numbered_tags(given: &str) -> Result<NumberedTags, String> {
-    let list = if given.contains(',') {
-        given.to_owned()
-    } else {
-        std::fs::read_to_string(given).map_err(|error| error.to_string())?
-    };
+fn numbered_tags(given: &str) -> Result<NumberedTags> {
+    let list = if given.contains(',') { given.to_owned() } else { std::fs::read_to_string(given)? };
     // Also as a Python or JSON list prints.
     let names = list
         .split([',', '\n'])
         .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]'\"\u{feff}".contains(c)));
-    names.filter(|name| !name.is_empty()).map(str::parse).collect::<Result<_, _>>().map(NumberedTags)
+    Ok(NumberedTags(names.filter(|name| !name.is_empty()).map(str::parse).collect::<Result<_, _>>()?))
 }
 
 impl CorpusFlags {
@@ -190,7 +195,7 @@ pub(crate) struct WriteFlags {
 }
 
 impl WriteFlags {
-    pub(crate) fn options(&self, format: write::Format) -> write::Options {
+    pub(crate) fn options(&self, format: &'static OutputFormat) -> write::Options {
         write::Options {
             format,
             scheme: self.scheme,

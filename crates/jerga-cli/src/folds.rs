@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use jerga::Tagger;
-use jerga_corpus::score::{Reading, Score};
+use jerga_corpus::score::{Score, TagSchemes};
 use jerga_corpus::{Document, count};
 use jerga_train::{Data, Recipe};
 
@@ -34,12 +34,12 @@ pub(crate) fn cross_validate(
         let found = Tagger::from_model(model).with_threads(training.threads.get()).tag_documents(&posts);
         let tagged: Vec<Document> =
             posts.iter().cloned().zip(found).map(|(post, spans)| post.with_spans(spans)).collect();
-        let f1 = Score::new(&posts, &tagged, Reading::default()).total().f1();
+        let f1 = Score::new(&posts, &tagged, TagSchemes::default()).total().f1();
         terminal::note(format_args!("fold {} of {folds}: F1 {}", fold + 1, percent(f1)));
         each.push(f1);
         gold.extend(posts);
         predicted.extend(tagged);
     }
-    Report { folds: each, ..Report::new(&gold, &predicted, Reading::default()) }.print(json)?;
+    Report { folds: each, ..Report::new(&gold, &predicted, TagSchemes::default()) }.print(json)?;
     Ok(Status::Done)
 }

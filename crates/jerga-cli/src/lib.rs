@@ -5,6 +5,7 @@
 mod commands;
 mod flags;
 mod folds;
+mod hints;
 mod inbox;
 mod input;
 mod material;
@@ -96,7 +97,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(status) => status as u8,
         Err(error) if is_closed_pipe(&error) => Status::Done as u8,
         Err(error) => {
-            terminal::error(format_args!("{error:#}"));
+            terminal::error(hints::describe(&error));
             Status::Failed as u8
         }
     }

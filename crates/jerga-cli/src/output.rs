@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use jerga::internal::{folder, write_atomically};
+use anyhow::{Context, Result};
+use jerga_corpus::files::write_atomically;
 use jerga_corpus::write::WriteError;
 use serde::Serialize;
 
@@ -37,28 +37,4 @@ pub(crate) fn print(text: &str) -> Result<()> {
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
-}
-
-/// Refuses an output that is also an input.
-pub(crate) fn check_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let Some(real) = output.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(()) };
-    let is_input = inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real));
-    ensure!(!is_input, "{}: this is also an input, and writing would destroy it", output.display());
-    Ok(())
-}
-
-/// Refuses a path that a result could not be saved at, before the long work.
-pub(crate) fn check_writable(path: &Path) -> Result<()> {
-    let names_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
-    ensure!(
-        !names_folder && (path.is_file() || !path.exists()),
-        "{}: expected the name of a file to write",
-        path.display()
-    );
-    let folder = folder(path);
-    ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());
-    path.try_exists()
-        .and_then(|_| tempfile::tempfile_in(folder))
-        .with_context(|| format!("{}: cannot write here", path.display()))?;
-    Ok(())
 }

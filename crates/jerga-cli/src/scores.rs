@@ -1,7 +1,7 @@
 //! Prints a system's scores, for people or as JSON.
 
 use anyhow::Result;
-use jerga_corpus::score::{Comparison, Confidence, Counts, Reading, Score};
+use jerga_corpus::score::{Comparison, Confidence, Counts, Score, TagSchemes};
 use jerga_corpus::{Document, count, thousands};
 use serde_json::{Value, json};
 
@@ -36,8 +36,8 @@ fn row(name: &str, counts: Counts) -> Vec<String> {
 }
 
 impl Report {
-    pub(crate) fn new(gold: &[Document], predicted: &[Document], reading: Reading) -> Self {
-        let (score, confidence) = (Score::new(gold, predicted, reading), Confidence::new(gold, predicted));
+    pub(crate) fn new(gold: &[Document], predicted: &[Document], schemes: TagSchemes) -> Self {
+        let (score, confidence) = (Score::new(gold, predicted, schemes), Confidence::new(gold, predicted));
         Self { score, confidence, unseen: None, against: None, folds: Vec::new() }
     }
 
@@ -52,7 +52,7 @@ impl Report {
         report["accuracy"] = score.accuracy().into();
         report["tokens"] = score.tokens.into();
         report["f1_interval"] = json!(score.interval());
-        report["errors"] = json!(score.mistakes());
+        report["errors"] = json!(score.mistake_counts());
         if let Some(unseen) = self.unseen {
             report["unseen"] = figures(unseen);
         }
@@ -80,7 +80,7 @@ impl Report {
         let thresholds = self.confidence.iter().flat_map(Confidence::thresholds).skip(3).step_by(2);
         rows.extend(self.confidence.iter().map(|_| Vec::new()));
         rows.extend(thresholds.map(|(least, counts)| row(&format!("--min-score {least}"), counts)[..4].to_vec()));
-        let ([low, high], errors) = (score.interval().map(percent), score.mistakes());
+        let ([low, high], errors) = (score.interval().map(percent), score.mistake_counts());
         let mut notes = vec![
             ("F1 interval", format!("{low} to {high} (95%, by resampling posts)")),
             ("token accuracy", format!("{} of {}", percent(score.accuracy()), count(score.tokens, "token"))),

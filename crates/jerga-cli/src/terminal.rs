@@ -7,7 +7,10 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use jerga::internal::Provenance;
 use jerga_corpus::{Document, Warnings};
+pub(crate) use jerga_corpus::{list, percent};
 use unicode_width::UnicodeWidthStr;
+
+use crate::hints;
 
 const COLOURS: [AnsiColor; 6] =
     [AnsiColor::Cyan, AnsiColor::Yellow, AnsiColor::Green, AnsiColor::Magenta, AnsiColor::Blue, AnsiColor::Red];
@@ -43,12 +46,7 @@ pub(crate) fn error(text: impl Display) {
 }
 
 pub(crate) fn warnings(warnings: &Warnings) {
-    warnings.iter().for_each(warn);
-}
-
-/// `61.54`
-pub(crate) fn percent(fraction: f64) -> String {
-    format!("{:.2}", 100.0 * fraction)
+    warnings.iter().for_each(|warning| warn(hints::with_hint(warning, hints::for_warning(warning.kind))));
 }
 
 /// `epoch 7, dev F1 61.54`
@@ -64,11 +62,6 @@ pub(crate) fn duration(time: Duration) -> String {
         seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
     }
-}
-
-/// `a, b, c`
-pub(crate) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 /// Lines up `rows`: the first `left` columns to the left, and the others to the right.

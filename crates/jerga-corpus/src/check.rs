@@ -6,19 +6,19 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::{Concern, Document, Error, Label, Place, Warning, count, quote};
+use crate::{Document, Error, Hint, Label, Place, Warning, WarningKind, count, quote};
 
 /// The most places listed for one finding.
 const PLACES: usize = 5;
 /// With more labels than this, pairs of them are not compared.
 const MAX_COMPARED: usize = 2000;
 
-/// The kinds of finding that are not a reader's [`Concern`]s.
+/// The kinds of finding that are not a reader's [`WarningKind`]s.
 const KINDS: [&str; 6] = ["unreadable", "label-typo", "conflicting-labels", "duplicate-post", "leak", "rare-type"];
 
 /// The name of every kind of finding.
 pub fn kinds() -> impl Iterator<Item = &'static str> {
-    KINDS.into_iter().chain(Concern::ALL.map(Concern::name))
+    KINDS.into_iter().chain(WarningKind::ALL.map(WarningKind::name))
 }
 
 /// How much a finding matters.
@@ -44,8 +44,9 @@ pub struct Finding {
     pub count: usize,
     /// The first few places.
     pub places: Vec<Place>,
-    /// What would mend it.
-    pub hint: Option<String>,
+    /// What would fix it. A front end words it.
+    #[serde(skip)]
+    pub hint: Option<Hint>,
 }
 
 impl Finding {
@@ -75,11 +76,13 @@ impl From<Error> for Finding {
 
 impl From<&Warning> for Finding {
     fn from(warning: &Warning) -> Self {
-        let severity = match warning.concern {
-            Concern::InvalidTags | Concern::OtherUnit | Concern::Misaligned | Concern::Overlap => Severity::Error,
+        let severity = match warning.kind {
+            WarningKind::InvalidTags | WarningKind::OtherUnit | WarningKind::Misaligned | WarningKind::Overlap => {
+                Severity::Error
+            }
             _ => Severity::Warning,
         };
-        Self { count: warning.count, ..Self::new(warning.concern.name(), severity, warning.summary(), &warning.places) }
+        Self { count: warning.count, ..Self::new(warning.kind.name(), severity, warning.summary(), &warning.places) }
     }
 }
 
@@ -109,7 +112,7 @@ pub fn check(splits: &[Vec<Document>], enough: usize) -> Vec<Finding> {
         let examples = trained.get(label).map_or(0, Vec::len);
         if examples < enough {
             let message = format!("{label} has {} to learn from, fewer than {enough}", count(examples, "example"));
-            let hint = Some(format!("label more, or remove it with --map-labels {label}=O"));
+            let hint = Some(Hint::RemoveLabel((*label).clone()));
             findings.push(Finding { hint, ..Finding::new("rare-type", Severity::Warning, message, places) });
         }
     }
@@ -134,11 +137,11 @@ fn typos(uses: &Uses<'_>) -> Vec<Finding> {
     let typo = |(rank, (label, places)): (usize, &(&&Label, &Vec<Place>))| {
         let (usual, its_places) = labels[..rank].iter().find(|(usual, _)| are_alike(label, usual))?;
         let message = format!(
-            "{label} ({}) looks like a slip for {usual} ({})",
+            "{label} ({}) looks like a typo for {usual} ({})",
             count(places.len(), "use"),
             count(its_places.len(), "use")
         );
-        let hint = Some(format!("if it is, pass --map-labels {label}={usual}"));
+        let hint = Some(Hint::RenameLabel(Label::clone(label), Label::clone(usual)));
         Some(Finding { hint, ..Finding::new("label-typo", Severity::Error, message, *places) })
     };
     labels.iter().enumerate().take(MAX_COMPARED).filter_map(typo).collect()
@@ -214,7 +217,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn slips_are_told_from_labels_that_are_only_alike() {
+    fn typos_are_told_from_labels_that_are_only_alike() {
         for (a, b) in [("PERS", "PER"), ("PERSON", "PER"), ("Loc", "LOC"), ("OGR", "ORG"), ("LOCATOIN", "location")] {
             assert!(are_alike(a, b), "{a} {b}");
         }

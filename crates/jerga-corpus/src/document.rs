@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::echo::Echo;
-use crate::scheme::{Scheme, Tag};
-use crate::{Concern, Label, LabelMap, Place, Warnings};
+use crate::input_lines::InputLines;
+use crate::scheme::{Scheme, Tag, decode_tags};
+use crate::{Label, LabelMap, Place, WarningKind, Warnings};
 
 /// A name in a text, as a range of bytes that is not empty.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,7 +85,7 @@ pub struct Document {
     /// The record's fields other than its labels.
     pub(crate) fields: Fields,
     /// The lines that it was read from, in a table or a column file.
-    pub(crate) echo: Option<Echo>,
+    pub(crate) input_lines: Option<InputLines>,
 }
 
 impl Document {
@@ -185,13 +185,17 @@ impl Document {
     /// Roughly the memory that it takes.
     pub fn bytes(&self) -> usize {
         let fields = self.fields.iter().map(|(name, value)| name.len() + value.get().len());
-        let lines = self.echo.iter().flat_map(|echo| &echo.lines).map(|(_, line)| size_of::<String>() + line.len());
+        let lines = self
+            .input_lines
+            .iter()
+            .flat_map(|input_lines| &input_lines.lines)
+            .map(|(_, line)| size_of::<String>() + line.len());
         size_of::<Self>() + self.text.len() + fields.chain(lines).sum::<usize>()
     }
 
     /// The same post as raw text.
     pub fn without_tokens(self) -> Self {
-        Self { tokens: None, lines: Vec::new(), tags: Vec::new(), echo: None, ..self }
+        Self { tokens: None, lines: Vec::new(), tags: Vec::new(), input_lines: None, ..self }
     }
 
     pub(crate) fn set_field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) {
@@ -206,14 +210,15 @@ impl Document {
                 name.push('_');
             }
             self.fields.insert(name, value);
-            warnings.add(Concern::Overwritten, "kept with input_ before its name", self.place.clone());
+            warnings.add(WarningKind::Overwritten, "kept with input_ before its name", self.place.clone());
         }
     }
 
     /// Sets the tags, one for each token, and the spans that they stand for.
     pub(crate) fn set_tags(&mut self, tags: Vec<Tag>) {
         let tokens = self.tokens().unwrap_or_default();
-        self.spans = Tag::decode(&tags).into_iter().map(|(range, label)| Span::over(&tokens[range], label)).collect();
+        let entities = decode_tags(tags.iter().map(Tag::parts));
+        self.spans = entities.into_iter().map(|(range, label)| Span::over(&tokens[range], label.clone())).collect();
         self.tags = tags;
     }
 

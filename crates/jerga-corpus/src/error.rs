@@ -4,7 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use jerga_text::OffsetUnit;
 use serde::Serialize;
+
+use crate::{Label, WarningKind};
 
 /// A file, and a line of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -53,28 +56,88 @@ impl fmt::Display for Place {
     }
 }
 
+/// What would fix an error. A front end has its own name for each setting, so it words all but [`Advice`](Self::Advice).
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hint {
+    /// Something to change in the file.
+    Advice(String),
+    /// Choose another rule for this kind of problem.
+    ChangeRule(WarningKind),
+    /// Name the field that holds the text.
+    NameTextField,
+    /// Name the field that holds the tokens.
+    NameTokenField,
+    /// Name the field that holds the spans or the tags.
+    NameLabelField,
+    /// Name the column that holds the posts, or the one that holds the tokens.
+    NameTextOrTokenColumn,
+    /// Name the column that holds the tags.
+    NameTagColumn,
+    /// Name the column that holds the tags, or list the tags that its numbers stand for.
+    NameTagColumnOrListTags,
+    /// List the tags that numbers stand for.
+    ListTags,
+    /// Name the file's encoding.
+    NameEncoding,
+    /// Name UTF-16 as the file's encoding.
+    NameUtf16,
+    /// Count offsets in this unit.
+    CountOffsets(OffsetUnit),
+    /// Read the file as columns.
+    ReadAsColumns,
+    /// Write JSON lines.
+    WriteJsonLines,
+    /// Label more examples of this label, or remove it.
+    RemoveLabel(Label),
+    /// Rename the first label to the second.
+    RenameLabel(Label, Label),
+}
+
+impl From<String> for Hint {
+    fn from(advice: String) -> Self {
+        Self::Advice(advice)
+    }
+}
+
+impl From<&str> for Hint {
+    fn from(advice: &str) -> Self {
+        Self::Advice(advice.to_owned())
+    }
+}
+
 /// Input that cannot be used as it is.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{place}: {message}{}", hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default())]
+#[derive(Clone, Debug)]
 pub struct Error {
     /// Where.
     pub place: Place,
     /// What was expected and what was found.
     pub message: String,
-    /// What would mend it.
-    pub hint: Option<String>,
-    /// Whether the rest of the file is out of reach too.
+    /// What would fix it.
+    pub hint: Option<Hint>,
+    /// Whether the rest of the file cannot be read either.
     pub fatal: bool,
 }
 
 impl Error {
-    /// Adds what would mend it.
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    /// Adds what would fix it.
+    pub fn hint(self, hint: impl Into<Hint>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// Puts the rest of the file out of reach too.
+    /// Marks the rest of the file as unreadable too.
     pub fn fatal(self) -> Self {
         Self { fatal: true, ..self }
     }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place, self.message)?;
+        match &self.hint {
+            Some(Hint::Advice(advice)) => write!(f, "\nhint: {advice}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

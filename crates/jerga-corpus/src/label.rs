@@ -8,20 +8,43 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::quote;
+
+const MAX_BYTES: usize = 200;
+
 /// A kind of name, such as `PER`. It is never blank, and holds no control character.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label(Arc<str>);
 
-impl FromStr for Label {
-    type Err = String;
+/// Why a text is not a [`Label`], a [`Tag`](crate::Tag) or a [`LabelMap`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum InvalidLabel {
+    #[error("a label is empty")]
+    Empty,
+    #[error("the label {} is longer than {MAX_BYTES} bytes", quote(.0))]
+    TooLong(String),
+    #[error("the label {0:?} holds a control character")]
+    ControlCharacter(String),
+    #[error("expected the capital letter O, found {0:?}")]
+    NotTheLetterO(String),
+    #[error("expected a tag such as O or B-PER, found {}", quote(.0))]
+    NotATag(String),
+    #[error("expected OLD=NEW, found {0:?}")]
+    NotAPair(String),
+    #[error("{0} is given two new names")]
+    RenamedTwice(Label),
+}
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        let name = name.trim();
-        match name {
-            "" => Err("a label is empty".to_owned()),
-            _ if name.len() > 200 => Err(format!("the label {} is longer than 200 bytes", crate::quote(name))),
-            _ if name.contains(char::is_control) => Err(format!("the label {name:?} holds a control character")),
-            _ => Ok(Self(name.into())),
+impl FromStr for Label {
+    type Err = InvalidLabel;
+
+    fn from_str(name: &str) -> Result<Self, InvalidLabel> {
+        match name.trim() {
+            "" => Err(InvalidLabel::Empty),
+            name if name.len() > MAX_BYTES => Err(InvalidLabel::TooLong(name.into())),
+            name if name.contains(char::is_control) => Err(InvalidLabel::ControlCharacter(name.into())),
+            name => Ok(Self(name.into())),
         }
     }
 }
@@ -68,15 +91,15 @@ impl LabelMap {
 }
 
 impl FromStr for LabelMap {
-    type Err = String;
+    type Err = InvalidLabel;
 
-    fn from_str(list: &str) -> Result<Self, String> {
+    fn from_str(list: &str) -> Result<Self, InvalidLabel> {
         let mut map = BTreeMap::new();
         for pair in list.split(',').filter(|pair| !pair.trim().is_empty()) {
-            let (old, new) = pair.split_once('=').ok_or_else(|| format!("expected OLD=NEW, found {pair:?}"))?;
+            let (old, new) = pair.split_once('=').ok_or_else(|| InvalidLabel::NotAPair(pair.into()))?;
             let new = Some(new.parse::<Label>()?).filter(|new| &**new != "O");
             if map.insert(old.parse()?, new.clone()).is_some_and(|earlier| earlier != new) {
-                return Err(format!("{} is given two new names", old.trim()));
+                return Err(InvalidLabel::RenamedTwice(old.parse()?));
             }
         }
         Ok(Self(map))

@@ -8,8 +8,10 @@ mod choice;
 
 pub mod check;
 mod document;
-mod echo;
 mod error;
+pub mod files;
+pub mod formats;
+mod input_lines;
 mod label;
 pub mod read;
 mod repair;
@@ -23,10 +25,10 @@ pub mod write;
 
 pub use choice::Choice;
 pub use document::{Document, Span};
-pub use echo::Echo;
-pub use error::{Error, Place};
-pub use label::{Label, LabelMap};
+pub use error::{Error, Hint, Place};
+pub use input_lines::InputLines;
+pub use label::{InvalidLabel, Label, LabelMap};
 pub use repair::{Misaligned, Overlaps, Repairs};
-pub use scheme::{Scheme, Tag};
-pub use warning::{Concern, Warning, Warnings};
-pub use wording::{count, quote, thousands};
+pub use scheme::{Scheme, Tag, decode_tags};
+pub use warning::{Warning, WarningKind, Warnings};
+pub use wording::{count, list, percent, quote, thousands};

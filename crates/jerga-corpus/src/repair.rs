@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::{Concern, Document, Error, Span, Warnings, quote};
+use crate::{Document, Error, Hint, Span, WarningKind, Warnings, quote};
 
 choice! {
     /// What to do when spans overlap.
@@ -77,10 +77,10 @@ impl Repairs {
                 Misaligned::Error => {
                     let (name, around) = (quote(&document.text[span.range()]), quote(&document.text[whole]));
                     let error = document.place.error(format!("the span {name} cuts a token in {around}"));
-                    return Err(error.hint("pass --misaligned split, expand or skip"));
+                    return Err(error.hint(Hint::ChangeRule(WarningKind::Misaligned)));
                 }
             };
-            warnings.add(Concern::Misaligned, action, document.place.clone());
+            warnings.add(WarningKind::Misaligned, action, document.place.clone());
             cuts.extend(kept.iter().flat_map(|span| [span.range().start, span.range().end]));
             spans.extend(kept);
         }
@@ -101,10 +101,10 @@ impl Repairs {
             if trimmed.as_ref() != Some(span) {
                 if self.misaligned == Misaligned::Error {
                     let error = format!("the span {} has space at an edge", quote(&document.text[range]));
-                    return Err(document.place.error(error).hint("pass --misaligned split to trim it"));
+                    return Err(document.place.error(error).hint(Hint::ChangeRule(WarningKind::Padded)));
                 }
                 let action = if trimmed.is_some() { "trimmed" } else { "left out, being only space" };
-                warnings.add(Concern::Padded, action, document.place.clone());
+                warnings.add(WarningKind::Padded, action, document.place.clone());
             }
             spans.extend(trimmed);
         }
@@ -129,15 +129,15 @@ impl Repairs {
                     let [a, b] = [other, &span]
                         .map(|span| format!("{} ({})", quote(&document.text[span.range()]), span.label()));
                     let error = document.place.error(format!("the spans {a} and {b} overlap"));
-                    return Err(error.hint("pass --overlaps longest or first to keep one"));
+                    return Err(error.hint(Hint::ChangeRule(WarningKind::Overlap)));
                 }
                 Some(other) if other.key() == span.key() => {
-                    warnings.add(Concern::Duplicate, "kept once", document.place.clone())
+                    warnings.add(WarningKind::Duplicate, "kept once", document.place.clone())
                 }
                 Some(_) if self.overlaps == Overlaps::First => {
-                    warnings.add(Concern::Overlap, "left out for the earlier one", document.place.clone());
+                    warnings.add(WarningKind::Overlap, "left out for the earlier one", document.place.clone());
                 }
-                Some(_) => warnings.add(Concern::Overlap, "left out for the longer one", document.place.clone()),
+                Some(_) => warnings.add(WarningKind::Overlap, "left out for the longer one", document.place.clone()),
             }
         }
         document.spans = kept.into_values().collect();

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{Label, quote};
+use crate::{InvalidLabel, Label};
 
 choice! {
     /// A way to write entities as tags.
@@ -63,37 +63,55 @@ impl Tag {
         }
     }
 
-    /// The entities of `tags` in any scheme, as ranges of tokens. As in conlleval, a tag that
-    /// cannot continue an entity starts one.
-    pub(crate) fn decode(tags: &[Self]) -> Vec<(Range<usize>, Label)> {
-        let mut entities: Vec<(Range<usize>, Label)> = Vec::new();
-        let mut open = false;
-        for (token, tag) in tags.iter().enumerate() {
-            let Self::Inside(prefix, label) = tag else {
-                open = false;
-                continue;
-            };
-            match entities.last_mut() {
-                Some((range, last)) if open && last == label && "IEL".contains(*prefix) => range.end += 1,
-                _ => entities.push((token..token + 1, label.clone())),
-            }
-            open = "BI".contains(*prefix);
+    /// Its prefix and its label, unless it is `O`.
+    pub(crate) fn parts(&self) -> Option<(char, &Label)> {
+        match self {
+            Self::Outside => None,
+            Self::Inside(prefix, label) => Some((*prefix, label)),
         }
-        entities
     }
 }
 
+/// The entities that `tags` of any scheme stand for, as ranges of tokens. Each tag is a prefix and a label, or `None` for
+/// `O`. As in conlleval, a tag that cannot continue an entity starts one.
+pub fn decode_tags<L: PartialEq>(tags: impl IntoIterator<Item = Option<(char, L)>>) -> Vec<(Range<usize>, L)> {
+    let mut entities: Vec<(Range<usize>, L)> = Vec::new();
+    let mut is_open = false;
+    for (token, tag) in tags.into_iter().enumerate() {
+        let Some((prefix, label)) = tag else {
+            is_open = false;
+            continue;
+        };
+        match entities.last_mut() {
+            Some((range, last)) if is_open && *last == label && continues(prefix) => range.end += 1,
+            _ => entities.push((token..token + 1, label)),
+        }
+        is_open = leaves_open(prefix);
+    }
+    entities
+}
+
+/// Whether a tag with this prefix can be a later token of an entity.
+fn continues(prefix: char) -> bool {
+    matches!(prefix, 'I' | 'E' | 'L')
+}
+
+/// Whether an entity can go on after a tag with this prefix.
+fn leaves_open(prefix: char) -> bool {
+    matches!(prefix, 'B' | 'I')
+}
+
 impl FromStr for Tag {
-    type Err = String;
+    type Err = InvalidLabel;
 
     /// A label with no prefix is a tag of the IO scheme.
-    fn from_str(tag: &str) -> Result<Self, String> {
+    fn from_str(tag: &str) -> Result<Self, InvalidLabel> {
         let (prefix, label) = Self::split(tag).unwrap_or(('I', tag));
         match tag {
             "O" => Ok(Self::Outside),
-            "0" | "o" | "О" => Err(format!("expected the capital letter O, found {tag:?}")),
+            "0" | "o" | "О" => Err(InvalidLabel::NotTheLetterO(tag.into())),
             _ if !label.contains(char::is_alphanumeric) || tag.parse::<f64>().is_ok_and(f64::is_finite) => {
-                Err(format!("expected a tag such as O or B-PER, found {}", quote(tag)))
+                Err(InvalidLabel::NotATag(tag.into()))
             }
             _ => Ok(Self::Inside(prefix, label.parse()?)),
         }
@@ -111,13 +129,22 @@ impl fmt::Display for Tag {
 
 impl Scheme {
     /// Whether the scheme marks where an entity ends.
-    pub(crate) fn marks_ends(self) -> bool {
+    pub fn marks_ends(self) -> bool {
         matches!(self, Self::Bioes | Self::Bilou)
     }
 
-    /// The prefixes of the entity at `tokens`, given the tags before it.
-    fn prefixes(self, tokens: Range<usize>, label: &Label, tags: &[Tag]) -> impl Iterator<Item = char> + use<> {
-        let follows_its_type = tags[..tokens.start].last().and_then(Tag::label) == Some(label);
+    /// The prefixes that its tags have.
+    pub fn prefixes(self) -> &'static [char] {
+        match self {
+            Self::Io => &['I'],
+            Self::Bio | Self::Iob1 => &['B', 'I'],
+            Self::Bioes => &['B', 'I', 'E', 'S'],
+            Self::Bilou => &['B', 'I', 'L', 'U'],
+        }
+    }
+
+    /// The prefixes of an entity of `length` tokens. Only IOB1 depends on whether it `follows_its_type` directly.
+    pub fn entity_prefixes(self, length: usize, follows_its_type: bool) -> impl Iterator<Item = char> {
         let [only, first, last] = match self {
             Self::Bio => ['B', 'B', 'I'],
             Self::Iob1 if follows_its_type => ['B', 'B', 'I'],
@@ -125,12 +152,29 @@ impl Scheme {
             Self::Bioes => ['S', 'B', 'E'],
             Self::Bilou => ['U', 'B', 'L'],
         };
-        tokens.clone().map(move |token| match (token == tokens.start, token + 1 == tokens.end) {
+        (0..length).map(move |token| match (token == 0, token + 1 == length) {
             (true, true) => only,
             (true, false) => first,
             (false, true) => last,
             (false, false) => 'I',
         })
+    }
+
+    /// Whether the tag `next` may follow `previous`. Each is a prefix and a label, or `None` for `O`.
+    pub fn allows_transition<L: PartialEq>(self, previous: Option<(char, L)>, next: Option<(char, L)>) -> bool {
+        let open = previous.filter(|(prefix, _)| leaves_open(*prefix)).map(|(_, label)| label);
+        match (self, next) {
+            (Self::Iob1, Some(('B', label))) => open == Some(label),
+            (Self::Io | Self::Iob1, _) => true,
+            (_, Some((prefix, label))) if continues(prefix) => open == Some(label),
+            _ => open.is_none() || !self.marks_ends(),
+        }
+    }
+
+    /// The prefixes of the entity at `tokens`, given the tags before it.
+    fn prefixes_at(self, tokens: Range<usize>, label: &Label, tags: &[Tag]) -> impl Iterator<Item = char> + use<> {
+        let follows_its_type = tags[..tokens.start].last().and_then(Tag::label) == Some(label);
+        self.entity_prefixes(tokens.len(), follows_its_type)
     }
 
     /// The tags of `length` tokens with these entities, which are in order.
@@ -141,7 +185,7 @@ impl Scheme {
     ) -> Vec<Tag> {
         let mut tags = vec![Tag::Outside; length];
         for (tokens, label) in entities {
-            for (token, prefix) in tokens.clone().zip(self.prefixes(tokens, label, &tags)) {
+            for (token, prefix) in tokens.clone().zip(self.prefixes_at(tokens, label, &tags)) {
                 tags[token] = Tag::Inside(prefix, label.clone());
             }
         }
@@ -153,7 +197,7 @@ impl Scheme {
         let Some(label) = tags.get(tokens.start).and_then(Tag::label) else { return true };
         let written = tags[tokens.clone()].iter();
         written
-            .zip(self.prefixes(tokens, label, tags))
+            .zip(self.prefixes_at(tokens, label, tags))
             .all(|(tag, prefix)| matches!(tag, Tag::Inside(found, _) if *found == prefix))
     }
 }

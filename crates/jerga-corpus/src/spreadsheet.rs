@@ -7,7 +7,15 @@ fn looks_like_formula(cell: &str) -> bool {
     cell.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
 }
 
-pub(crate) fn guard(cell: &str) -> Cow<'_, str> {
+/// `text` as a CSV cell that no spreadsheet will run. Spreadsheets split at `,`, `;` or a tab
+/// as their locale says, so any of those calls for quotes.
+pub(crate) fn csv_cell(text: &str) -> Cow<'_, str> {
+    let text = guard(text);
+    let needs_quotes = text.contains(['"', ',', ';', '\t', '\r', '\n']) || text.ends_with(' ');
+    if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")).into() } else { text }
+}
+
+fn guard(cell: &str) -> Cow<'_, str> {
     if looks_like_formula(cell) { format!("'{cell}").into() } else { cell.into() }
 }
 

@@ -1,4 +1,4 @@
-//! What was mended or left out on the way, counted by kind.
+//! What was repaired or left out on the way, counted by kind.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,7 +8,7 @@ use crate::{Place, count};
 /// A kind of thing that was not taken as it stood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs)]
-pub enum Concern {
+pub enum WarningKind {
     InvalidTags,
     Guarded,
     BlankToken,
@@ -33,7 +33,15 @@ pub enum Concern {
     Unbroken,
 }
 
-impl Concern {
+struct Wording {
+    /// In JSON.
+    name: &'static str,
+    /// What is counted.
+    noun: &'static str,
+    problem: &'static str,
+}
+
+impl WarningKind {
     /// Those that reading and repairing can raise.
     pub(crate) const ALL: [Self; 17] = [
         Self::SeveralLists,
@@ -55,66 +63,45 @@ impl Concern {
         Self::Overwritten,
     ];
 
-    /// Its name in JSON, what is counted, what is the matter, and what the user can do.
-    fn wording(self) -> [&'static str; 4] {
-        match self {
-            Self::InvalidTags => {
-                ["invalid-transition", "entity", "with an invalid tag sequence", "--invalid-tags keep|error"]
-            }
-            Self::Guarded => {
-                ["guarded-cell", "cell", "with an apostrophe before a formula sign", "--apostrophes remove|keep"]
-            }
-            Self::BlankToken => ["blank-token", "tagged row", "with a blank token", "--blank-tokens keep|skip|error"],
-            Self::TextDiffers => ["text-differs", "post", "whose tokens do not spell the given text", ""],
-            Self::Title => ["title", "line", "above the header", ""],
-            Self::Unaccepted => {
-                ["unaccepted", "record", "rejected, ignored or not annotated", "--unaccepted skip|keep|error"]
-            }
-            Self::SeveralAnnotations => {
-                ["several-annotations", "task", "annotated more than once", "--annotations first|last|error"]
-            }
-            Self::Discontinuous => {
-                ["discontinuous-span", "span", "in several pieces", "--discontinuous split|join|skip|error"]
-            }
-            Self::Duplicate => ["duplicate-span", "span", "given twice", "--overlaps longest|first|error"],
-            Self::Overlap => ["overlapping-span", "span", "overlapping another", "--overlaps longest|first|error"],
-            Self::Padded => ["padded-span", "span", "with space at an edge", "--misaligned split|expand|skip|error"],
-            Self::Misaligned => ["misaligned-span", "span", "cutting a token", "--misaligned split|expand|skip|error"],
-            Self::NoTokens => ["no-tokens", "post", "with no tokens", "--to jsonl"],
-            Self::Respelled => ["respelled-token", "token", "that a column file cannot hold", "--to jsonl"],
-            Self::RunTogether => ["run-together", "entity", "right after another of its type", "--scheme bio"],
-            Self::NoLabels => {
-                ["no-labels", "file", "with no labels that could be recognised", "--tag-column or --labels"]
-            }
-            Self::SeveralLists => ["several-lists", "record", "with more than one list of labels", "--tag-column NAME"],
-            Self::TagAsLabel => {
-                ["tag-as-label", "span", "labelled with a tag such as B-PER or O", "--map-labels B-PER=PER,O=O"]
-            }
-            Self::OtherUnit => [
-                "other-unit",
-                "record",
-                "whose spans fit its tokens only if they count UTF-16",
-                "--input-offsets utf16",
-            ],
-            Self::Unbroken => {
-                ["no-boundaries", "file", "with no blank line and no column of post ids", "--post-column COLUMN"]
-            }
-            Self::NoColumn => ["no-column", "record", "with a field that the first record lacks", "--to jsonl"],
-            Self::Overwritten => ["overwritten-field", "record", "with a field that the output needs for itself", ""],
-        }
+    fn wording(self) -> Wording {
+        let (name, noun, problem) = match self {
+            Self::InvalidTags => ("invalid-transition", "entity", "with an invalid tag sequence"),
+            Self::Guarded => ("guarded-cell", "cell", "with an apostrophe before a formula sign"),
+            Self::BlankToken => ("blank-token", "tagged row", "with a blank token"),
+            Self::TextDiffers => ("text-differs", "post", "whose tokens do not spell the given text"),
+            Self::Title => ("title", "line", "above the header"),
+            Self::Unaccepted => ("unaccepted", "record", "rejected, ignored or not annotated"),
+            Self::SeveralAnnotations => ("several-annotations", "task", "annotated more than once"),
+            Self::Discontinuous => ("discontinuous-span", "span", "in several pieces"),
+            Self::Duplicate => ("duplicate-span", "span", "given twice"),
+            Self::Overlap => ("overlapping-span", "span", "overlapping another"),
+            Self::Padded => ("padded-span", "span", "with space at an edge"),
+            Self::Misaligned => ("misaligned-span", "span", "cutting a token"),
+            Self::NoTokens => ("no-tokens", "post", "with no tokens"),
+            Self::Respelled => ("respelled-token", "token", "that a column file cannot hold"),
+            Self::RunTogether => ("run-together", "entity", "right after another of its type"),
+            Self::NoLabels => ("no-labels", "file", "with no labels that could be recognised"),
+            Self::SeveralLists => ("several-lists", "record", "with more than one list of labels"),
+            Self::TagAsLabel => ("tag-as-label", "span", "labelled with a tag such as B-PER or O"),
+            Self::OtherUnit => ("other-unit", "record", "whose spans fit its tokens only if they count UTF-16"),
+            Self::Unbroken => ("no-boundaries", "file", "with no blank line and no column of post ids"),
+            Self::NoColumn => ("no-column", "record", "with a field that the first record lacks"),
+            Self::Overwritten => ("overwritten-field", "record", "with a field that the output needs for itself"),
+        };
+        Wording { name, noun, problem }
     }
 
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        self.wording()[0]
+        self.wording().name
     }
 }
 
-/// How often one thing was done about one concern, and the first few places.
+/// How often one thing was done about one kind of problem, and the first few places.
 #[derive(Clone, Debug)]
 pub struct Warning {
-    /// What was the matter.
-    pub concern: Concern,
+    /// The problem.
+    pub kind: WarningKind,
     /// What was done about it.
     pub action: &'static str,
     /// How often.
@@ -124,33 +111,29 @@ pub struct Warning {
 }
 
 impl Warning {
-    /// The count, the matter and what was done.
+    /// The count, the problem and what was done.
     pub(crate) fn summary(&self) -> String {
-        let [_, noun, matter, _] = self.concern.wording();
-        format!("{} {matter}: {}", count(self.count, noun), self.action)
+        let Wording { noun, problem, .. } = self.kind.wording();
+        format!("{} {problem}: {}", count(self.count, noun), self.action)
     }
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let places: Vec<String> = self.places.iter().map(Place::to_string).collect();
-        write!(f, "{} ({}{})", self.summary(), places.join(", "), if self.count > places.len() { ", …" } else { "" })?;
-        match self.concern.wording()[3] {
-            "" => Ok(()),
-            flag => write!(f, "\nhint: to choose otherwise, pass {flag}"),
-        }
+        write!(f, "{} ({}{})", self.summary(), places.join(", "), if self.count > places.len() { ", …" } else { "" })
     }
 }
 
 /// Warnings in bounded memory, however long the input.
 #[derive(Clone, Debug, Default)]
-pub struct Warnings(BTreeMap<(Concern, &'static str), Warning>);
+pub struct Warnings(BTreeMap<(WarningKind, &'static str), Warning>);
 
 impl Warnings {
     const PLACES: usize = 5;
 
-    pub(crate) fn add(&mut self, concern: Concern, action: &'static str, place: Place) {
-        self.absorb(Warning { concern, action, count: 1, places: vec![place] });
+    pub(crate) fn add(&mut self, kind: WarningKind, action: &'static str, place: Place) {
+        self.absorb(Warning { kind, action, count: 1, places: vec![place] });
     }
 
     /// Counts `other`'s warnings too.
@@ -160,7 +143,7 @@ impl Warnings {
 
     fn absorb(&mut self, more: Warning) {
         let empty = || Warning { count: 0, places: Vec::new(), ..more };
-        let warning = self.0.entry((more.concern, more.action)).or_insert_with(empty);
+        let warning = self.0.entry((more.kind, more.action)).or_insert_with(empty);
         warning.count += more.count;
         warning.places.extend(more.places.into_iter().take(Self::PLACES - warning.places.len()));
     }

@@ -1,5 +1,7 @@
 //! Texts and numbers as messages give them.
 
+use std::fmt::Display;
+
 /// The start of `text` in quotes, with control characters escaped, for a message.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(60) {
@@ -20,4 +22,14 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `12,345`
 pub fn thousands(number: usize) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1000), number % 1000) }
+}
+
+/// `61.54`
+pub fn percent(fraction: f64) -> String {
+    format!("{:.2}", 100.0 * fraction)
+}
+
+/// `a, b, c`
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

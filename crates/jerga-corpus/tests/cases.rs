@@ -4,8 +4,7 @@ mod common;
 
 use common::*;
 use jerga_corpus::read::*;
-use jerga_corpus::write;
-use jerga_corpus::{Misaligned, Overlaps, Repairs, Warnings};
+use jerga_corpus::{Misaligned, Overlaps, Repairs, Warnings, formats, write};
 use jerga_text::OffsetUnit;
 
 const TWICE: &str = r#"[{"data": {"text": "Lima"}, "annotations": [{"was_cancelled": true}, {"result": []}, {"result": [{"value": {"start": 0, "end": 4, "labels": ["LOC"]}}]}]}]"#;
@@ -85,7 +84,7 @@ fn awkward_content_is_read_as_meant() {
         ("a.jsonl", ANSWERS, |o| o.unaccepted = Unaccepted::Keep, "a / b / c", "unaccepted×2"),
         ("a.json", TWICE, |_| {}, "Lima", "several-annotations×1"),
         ("a.json", TWICE, |o| o.annotations = Annotations::Last, "[Lima LOC]", "several-annotations×1"),
-        ("a.json", "Lima\tB-LOC", |o| o.format = Format::Conll, "[Lima LOC]", ""),
+        ("a.json", "Lima\tB-LOC", |o| o.format = formats::input("conll"), "[Lima LOC]", ""),
         ("a.conll", "", |_| {}, "", ""),
         ("a.csv", "text,label,annotation_id\nLima,\"[[0,4,\"\"LOC\"\"]]\",1\nya,,2\n", |_| {}, "[Lima LOC] / ya", ""),
         ("a.txt", "id\ttext\tentities\n1\tLima\t[[0,4,\"LOC\"]]\n", |o| o.labels = Labels::Optional, "[Lima LOC]", ""),
@@ -157,7 +156,7 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
             "a.conll",
             b"a\tO\nLima\nb\tO\n",
             |_| {},
-            &["a.conll:2: expected a token and a tag, found 1 column: \"Lima\"", "--tag-column"],
+            &["a.conll:2: expected a token and a tag, found 1 column: \"Lima\"", "NameTagColumn"],
         ),
         ("a.conll", b"a O\nb O\nJackie O B-PER\n", |_| {}, &["a.conll:3:", "3 columns"]),
         ("a.conll", b"a\tB-X\nb\tPER\n", |_| {}, &["a.conll:2:", "\"PER\" has no B- or I-"]),
@@ -165,9 +164,9 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
         ("a.conll", b"a\tO\nb\tB-\n", |_| {}, &["a.conll:2:", "\"B-\""]),
         ("a.conll", b"a\tDT\nb\tNN\n", |_| {}, &["a.conll:1:", "no column of tags"]),
         ("a.conll", b"a\tO\n", |o| o.tag_column = "3".parse().ok(), &["a.conll:1:", "no column 3"]),
-        ("a.conll", b"a\tO\n\nPer\xfa\tB-LOC\n", |_| {}, &["a.conll:3:", "--encoding"]),
-        ("a.conll", b"a\0\t\0O\0\n\0", |_| {}, &["a.conll:1:", "--encoding utf-16le"]),
-        ("a.conll", b"\xff\xfea\0\t\0O\0\n\0\x00\xd8\t\0O\0", |_| {}, &["a.conll:2:", "--encoding"]),
+        ("a.conll", b"a\tO\n\nPer\xfa\tB-LOC\n", |_| {}, &["a.conll:3:", "NameEncoding"]),
+        ("a.conll", b"a\0\t\0O\0\n\0", |_| {}, &["a.conll:1:", "NameUtf16"]),
+        ("a.conll", b"\xff\xfea\0\t\0O\0\n\0\x00\xd8\t\0O\0", |_| {}, &["a.conll:2:", "NameEncoding"]),
         ("a.conll", b"a\tO\rb\tO\r", |_| {}, &["a.conll:1:", "carriage return"]),
         (
             "a.conll",
@@ -175,11 +174,11 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
             |o| o.invalid_tags = InvalidTags::Error,
             &["a.conll:3:", "not valid BIO"],
         ),
-        ("a.conll", b"a\tO\n\tO\n", |o| o.blank_tokens = BlankTokens::Error, &["a.conll:2:", "--blank-tokens"]),
+        ("a.conll", b"a\tO\n\tO\n", |o| o.blank_tokens = BlankTokens::Error, &["a.conll:2:", "ChangeRule(BlankToken)"]),
         ("a.conll.gz", b"\x1f\x8b\x08\0\0\0\0\0\0\x03K", |_| {}, &["a.conll.gz:1:", "ends early"]),
         ("a.xlsx", b"PK\x03\x04", |_| {}, &["a.xlsx:", "save the sheet as CSV"]),
-        ("a.csv", b"id,dicho\n1,hola Lima\n", |o| o.labels = Labels::Ignored, &["a.csv:1:", "--field"]),
-        ("a.tsv", b"1\thola Lima\n2\tya va\n", |o| o.labels = Labels::Ignored, &["a.tsv:1:", "--field"]),
+        ("a.csv", b"id,dicho\n1,hola Lima\n", |o| o.labels = Labels::Ignored, &["a.csv:1:", "NameTextOrTokenColumn"]),
+        ("a.tsv", b"1\thola Lima\n2\tya va\n", |o| o.labels = Labels::Ignored, &["a.tsv:1:", "NameTextOrTokenColumn"]),
         ("a.csv", b"tokens,ner_tags\n\"['a', 'b']\",\"['O', 'O']\"\n", |_| {}, &["a.csv:1:", "JSON lines"]),
         ("a.jsonl", br#"{"tokens": ["a", "b"], "spans": [[1, 2, "X"]]}"#, |_| {}, &["a.jsonl:1:", "no text"]),
         ("a.jsonl", br#"{"text": "\ud83d", "label": []}"#, |_| {}, &["a.jsonl:1:", "half of an emoji"]),
@@ -198,7 +197,7 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
             |o| o.labels = Labels::Ignored,
             &["a.csv:2:", "expected 2 columns, found 3"],
         ),
-        ("a.csv", b"who,what\nana,hola\n", |o| o.labels = Labels::Ignored, &["a.csv:1:", "--field"]),
+        ("a.csv", b"who,what\nana,hola\n", |o| o.labels = Labels::Ignored, &["a.csv:1:", "NameTextOrTokenColumn"]),
         (
             "a.csv",
             b"id,text\n1,hola\n",
@@ -225,9 +224,9 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
             "a.jsonl",
             b"{\"text\": \"ab\", \"marks\": [[0, 1, \"X\"]]}",
             |o| o.labels = Labels::Optional,
-            &["a.jsonl:1:", "--tag-column"],
+            &["a.jsonl:1:", "NameLabelField"],
         ),
-        ("a.jsonl", b"{\"tokens\": [\"a\"], \"ner_tags\": [3]}", |_| {}, &["a.jsonl:1:", "--labels"]),
+        ("a.jsonl", b"{\"tokens\": [\"a\"], \"ner_tags\": [3]}", |_| {}, &["a.jsonl:1:", "ListTags"]),
         (
             "a.jsonl",
             b"{\"tokens\": [\"a\"], \"ner_tags\": [\"O\", \"O\"]}",
@@ -235,13 +234,14 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
             &["a.jsonl:1:", "1 token and 2 tags"],
         ),
         ("a.jsonl", b"{\"tokens\": [\"a\"], \"ner_tags\": []}", |_| {}, &["a.jsonl:1:", "1 token and 0 tags"]),
-        ("a.jsonl", BROWSER.as_bytes(), |_| {}, &["a.jsonl:1:", "should be \"Lima\"", "--input-offsets utf16"]),
+        ("a.jsonl", BROWSER.as_bytes(), |_| {}, &["a.jsonl:1:", "should be \"Lima\"", "CountOffsets(Utf16)"]),
         ("a.jsonl", ANSWERS.as_bytes(), |o| o.unaccepted = Unaccepted::Error, &["a.jsonl:1:", "reject"]),
         ("a.jsonl", deep.as_bytes(), |_| {}, &["a.jsonl:2:", "nested deeper"]),
         ("a.json", b"[{\"text\": \"a\", \"label\": []},\n", |_| {}, &["a.json:2:", "before its JSON array is closed"]),
     ];
     for (name, bytes, change, expected) in cases {
-        let message = read(name, bytes, &with(change)).map(|(posts, _)| show(&posts)).unwrap_err().to_string();
+        let error = read(name, bytes, &with(change)).map(|(posts, _)| show(&posts)).unwrap_err();
+        let message = format!("{error} {:?}", error.hint);
         assert!(message.starts_with(expected[0]) && expected.iter().all(|part| message.contains(part)), "{message}");
     }
 }
@@ -316,7 +316,8 @@ fn spans_that_tags_cannot_hold_follow_the_chosen_rule() {
         match repairs.align(&mut posts[0], &mut warnings) {
             Err(error) => assert_eq!(error.to_string().lines().next(), Some(expected)),
             Ok(()) => {
-                let (conll, _) = write(&posts, write::Options { format: write::Format::Conll, ..Default::default() });
+                let (conll, _) =
+                    write(&posts, write::Options { format: formats::output("conll").unwrap(), ..Default::default() });
                 assert_eq!(
                     (&*show(&read("a.conll", conll, &Options::default()).unwrap().0), &*concerns(&warnings)),
                     (expected, warned)

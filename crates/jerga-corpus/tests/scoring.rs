@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use jerga_corpus::read::Options;
-use jerga_corpus::score::{Confidence, Counts, Mistakes, Reading, Score, line_up};
+use jerga_corpus::score::{Confidence, Counts, MistakeCounts, Score, TagSchemes, line_up};
 
 fn score(gold: &str, predicted: &str, strict: bool) -> Score {
     let file = |tags: &str| {
@@ -13,14 +13,14 @@ fn score(gold: &str, predicted: &str, strict: bool) -> Score {
         read("a.conll", text, &Options::default()).unwrap()
     };
     let (gold, predicted) = (file(gold), file(predicted));
-    Score::new(&gold.0, &predicted.0, Reading { gold: gold.1.scheme, predicted: predicted.1.scheme, strict })
+    Score::new(&gold.0, &predicted.0, TagSchemes { gold: gold.1.scheme, predicted: predicted.1.scheme, strict })
 }
 
 #[test]
 fn errors_are_counted_by_kind() {
     let score = score("B-A I-A O B-B / B-A B-B O O / B-B", "B-A I-A O B-A / B-A I-A O B-C / O", false);
     assert_eq!(score.total(), Counts { correct: 1, predicted: 4, gold: 5 });
-    assert_eq!(score.mistakes(), Mistakes { missed: 1, spurious: 1, boundary: 2, wrong_type: 1 });
+    assert_eq!(score.mistake_counts(), MistakeCounts { missed: 1, spurious: 1, boundary: 2, wrong_type: 1 });
     assert_eq!(score.types.values().map(|counts| counts.f1()).collect::<Vec<_>>(), [0.4, 0.0, 0.0]);
     assert_eq!((score.total().precision(), score.total().recall(), score.accuracy()), (0.25, 0.2, 5.0 / 9.0));
 }

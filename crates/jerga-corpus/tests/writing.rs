@@ -4,15 +4,14 @@ mod common;
 
 use common::*;
 use jerga_corpus::read::{Labels, Options};
-use jerga_corpus::write::{self, Format};
-use jerga_corpus::{Choice, Document, Place, Scheme, Span};
+use jerga_corpus::{Choice, Document, Place, Scheme, Span, formats, write};
 use jerga_text::OffsetUnit;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
-fn to(format: Format) -> write::Options {
-    write::Options { format, ..Default::default() }
+fn to(name: &str) -> write::Options {
+    write::Options { format: formats::output(name).unwrap(), ..Default::default() }
 }
 
 #[test]
@@ -21,28 +20,23 @@ fn each_format_has_its_shape() {
     let (posts, _) = read("a.jsonl", record, &Options::default()).unwrap();
     let start = r#"{"id":12345678901234567890123,"text":"=😂\tLima""#;
     for (options, expected) in [
-        (to(Format::Jsonl), format!(r#"{start},"entities":[{{"start":3,"end":7,"label":"LOC","text":"Lima"}}]}}"#)),
+        (to("jsonl"), format!(r#"{start},"entities":[{{"start":3,"end":7,"label":"LOC","text":"Lima"}}]}}"#)),
+        (write::Options { offsets: OffsetUnit::Utf16, ..to("doccano") }, format!(r#"{start},"label":[[4,8,"LOC"]]}}"#)),
+        (to("huggingface"), format!(r#"{start},"tokens":["=","😂","Lima"],"ner_tags":["O","O","B-LOC"]}}"#)),
+        (to("conll"), "=\tO\n😂\tO\nLima\tB-LOC\n".into()),
         (
-            write::Options { offsets: OffsetUnit::Utf16, ..to(Format::Doccano) },
-            format!(r#"{start},"label":[[4,8,"LOC"]]}}"#),
-        ),
-        (to(Format::Huggingface), format!(r#"{start},"tokens":["=","😂","Lima"],"ner_tags":["O","O","B-LOC"]}}"#)),
-        (to(Format::Conll), "=\tO\n😂\tO\nLima\tB-LOC\n".into()),
-        (
-            write::Options { comments: true, scheme: Scheme::Bilou, ..to(Format::Conll) },
+            write::Options { comments: true, scheme: Scheme::Bilou, ..to("conll") },
             "# id = 12345678901234567890123\n# text = =😂 Lima\n=\tO\n😂\tO\nLima\tU-LOC\n".into(),
         ),
-        (to(Format::Tags), "O\nO\nB-LOC\n".into()),
-        (to(Format::Csv), "sentence_id,token,tag\n1,'=,O\n1,😂,O\n1,Lima,B-LOC".into()),
+        (to("tags"), "O\nO\nB-LOC\n".into()),
+        (to("csv"), "sentence_id,token,tag\n1,'=,O\n1,😂,O\n1,Lima,B-LOC".into()),
     ] {
         assert_eq!(write(&posts, options).0, expected + "\n");
     }
     assert!(
-        write(&posts, to(Format::CsvPosts))
-            .0
-            .starts_with("id,text,entities\n12345678901234567890123,\"'=😂\tLima\",\"[{")
+        write(&posts, to("csv-posts")).0.starts_with("id,text,entities\n12345678901234567890123,\"'=😂\tLima\",\"[{")
     );
-    let tasks: serde_json::Value = serde_json::from_str(&write(&posts, to(Format::LabelStudio)).0).unwrap();
+    let tasks: serde_json::Value = serde_json::from_str(&write(&posts, to("label-studio")).0).unwrap();
     assert_eq!(
         tasks[0]["annotations"][0]["result"][0]["value"],
         serde_json::json!({"start": 3, "end": 7, "text": "Lima", "labels": ["LOC"]})
@@ -73,11 +67,11 @@ fn tags_are_added_beside_the_inputs_own_lines() {
         ),
     ] {
         let (posts, _) =
-            read(name, text, &Options { labels: Labels::Ignored, echo: true, ..Options::default() }).unwrap();
+            read(name, text, &Options { labels: Labels::Ignored, keep_lines: true, ..Options::default() }).unwrap();
         let first_token =
             |post: &Document| post.clone().with_spans(vec![Span::over(&post.tokenize()[..1], "LOC".parse().unwrap())]);
         let posts: Vec<_> = posts.iter().map(first_token).collect();
-        assert_eq!((&*write(&posts, to(Format::Input)).0, &*write(&posts, to(Format::Tags)).0), (input, tags));
+        assert_eq!((&*write(&posts, to("input")).0, &*write(&posts, to("tags")).0), (input, tags));
     }
 }
 
@@ -86,7 +80,7 @@ fn what_a_format_cannot_hold_is_reported() {
     let records = r#"{"tokens": ["a\tb", "-DOCSTART-"], "tags": ["B-X", "B-X"]}
 {"text": " ", "label": []}"#;
     let (posts, _) = read("a.jsonl", records, &Options::default()).unwrap();
-    let (text, warnings) = write(&posts, write::Options { scheme: Scheme::Io, ..to(Format::Conll) });
+    let (text, warnings) = write(&posts, write::Options { scheme: Scheme::Io, ..to("conll") });
     assert_eq!(text, "a b\tI-X\n-DOCSTART-_\tI-X\n\n");
     assert_eq!(concerns(&warnings), "no-tokens×1 respelled-token×1 respelled-token×1 run-together×1");
 }
@@ -96,14 +90,14 @@ fn fields_that_the_output_needs_are_set_aside() {
     let options = with(|options| (options.labels, options.field) = (Labels::Ignored, "body".parse().ok()));
     let (posts, _) = read("a.jsonl", r#"{"text": 1.50, "body": "ya", "entities": {"urls": []}}"#, &options).unwrap();
     let expected = r#"{"body":"ya","input_text":1.50,"input_entities":{"urls": []},"text":"ya","entities":[]}"#;
-    assert_eq!(write(&posts, to(Format::Jsonl)).0.trim_end(), expected);
+    assert_eq!(write(&posts, to("jsonl")).0.trim_end(), expected);
 }
 
 #[test]
 fn a_label_studio_task_keeps_its_own_data() {
     let task = r#"[{"id":1,"data":{"body":"ya"},"annotations":[]}]"#;
     let (posts, _) = read("a.json", task, &with(|options| options.labels = Labels::Ignored)).unwrap();
-    let (text, _) = write(&posts, write::Options { predicted: true, ..to(Format::LabelStudio) });
+    let (text, _) = write(&posts, write::Options { predicted: true, ..to("label-studio") });
     assert_eq!(
         text.replace('\n', ""),
         r#"[{"id":1,"data":{"body":"ya"},"annotations":[],"predictions":[{"result":[]}]}]"#
@@ -203,12 +197,12 @@ proptest! {
     #[test]
     fn round_trips_keep_every_span(posts in prop::collection::vec(post(), 1..4), offsets in select(&OffsetUnit::ALL[..]), comments: bool) {
         let reading = with(|options| options.offsets = offsets);
-        for (format, name) in [(Format::Jsonl, "a.jsonl"), (Format::Doccano, "a.jsonl"), (Format::LabelStudio, "a.json"), (Format::Huggingface, "a.jsonl"), (Format::CsvPosts, "a.csv")] {
+        for (format, name) in [("jsonl", "a.jsonl"), ("doccano", "a.jsonl"), ("label-studio", "a.json"), ("huggingface", "a.jsonl"), ("csv-posts", "a.csv")] {
             let (text, _) = write(&posts, write::Options { offsets, ..to(format) });
             prop_assert_eq!(show(&read(name, &text, &reading).expect(&text).0), show(&posts), "{}", text);
         }
         for &(scheme, ..) in Scheme::ALL.iter().filter(|choice| choice.0 != Scheme::Io) {
-            for (format, name) in [(Format::Conll, "a.conll"), (Format::Csv, "a.csv")] {
+            for (format, name) in [("conll", "a.conll"), ("csv", "a.csv")] {
                 let (text, _) = write(&posts, write::Options { scheme, comments, ..to(format) });
                 let back = read(name, &text, &reading).expect(&text).0;
                 prop_assert_eq!(back.iter().map(skeleton).collect::<Vec<_>>(), posts.iter().map(skeleton).collect::<Vec<_>>(), "{}", text);
@@ -219,12 +213,12 @@ proptest! {
     #[test]
     fn any_bytes_give_sound_posts_or_an_error(scraps in prop::collection::vec(select(SCRAPS), 0..25)) {
         for (name, labels) in NAMES.iter().flat_map(|name| [Labels::Required, Labels::Optional, Labels::Ignored].map(|labels| (name, labels))) {
-            match read(name, scraps.concat(), &Options { labels, echo: true, ..Options::default() }) {
+            match read(name, scraps.concat(), &Options { labels, keep_lines: true, ..Options::default() }) {
                 Err(error) => prop_assert!(error.to_string().starts_with(name)),
                 Ok((posts, _)) => {
                     prop_assert!(posts.iter().all(|post| post.spans().iter().all(|span| post.text().get(span.range()).is_some())));
-                    for &(format, ..) in Format::ALL.iter().filter(|choice| choice.0 != Format::Input || posts.is_empty()) {
-                        write(&posts, to(format));
+                    for format in formats::outputs().filter(|format| format.name != "input" || posts.is_empty()) {
+                        write(&posts, to(format.name));
                     }
                 }
             }

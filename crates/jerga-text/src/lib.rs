@@ -9,8 +9,10 @@ pub mod names;
 mod normalize;
 mod offsets;
 mod tokenize;
+mod window;
 
 pub use casing::{Capitals, CharCase, WordCase};
 pub use normalize::{Normalizer, Placeholders};
-pub use offsets::{OffsetMap, OffsetUnit};
+pub use offsets::{OffsetMap, OffsetUnit, UnknownUnit};
 pub use tokenize::tokenize;
+pub use window::{Window, WindowSize};

@@ -19,7 +19,7 @@ impl OffsetUnit {
     /// Every unit.
     pub const ALL: [Self; 3] = [Self::Chars, Self::Bytes, Self::Utf16];
 
-    /// The unit's name on the command line.
+    /// The unit's name.
     pub fn name(self) -> &'static str {
         match self {
             Self::Chars => "chars",
@@ -48,11 +48,16 @@ impl fmt::Display for OffsetUnit {
     }
 }
 
+/// No [`OffsetUnit`] has that name.
+#[derive(Debug, thiserror::Error)]
+#[error("expected chars, bytes or utf16")]
+pub struct UnknownUnit;
+
 impl FromStr for OffsetUnit {
-    type Err = &'static str;
+    type Err = UnknownUnit;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::ALL.into_iter().find(|unit| unit.name() == name).ok_or("expected chars, bytes or utf16")
+        Self::ALL.into_iter().find(|unit| unit.name() == name).ok_or(UnknownUnit)
     }
 }
 

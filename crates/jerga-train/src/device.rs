@@ -1,6 +1,6 @@
 //! Where a run's weights and graph are.
 
-use burn::tensor;
+use burn_tensor as tensor;
 
 use crate::Error;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use burn::tensor::Tensor;
-use burn::tensor::activation::softmax;
+use burn_tensor::Tensor;
+use burn_tensor::activation::softmax;
 use jerga::internal::{Encoder, Part};
 use jerga_encoder::{Batch, Product, Reading, Shape, Weight};
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
 
-use jerga::internal::write_atomically;
+use jerga_corpus::files::write_atomically;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::WithoutBody;
 use ureq::{Agent, RequestBuilder};
@@ -62,8 +62,16 @@ impl<'a> Repository<'a> {
             error => format!("{file} is not in the cache, and could not be fetched from {endpoint}: {error}"),
         };
         let ask = |method: fn(&Agent, String) -> RequestBuilder<WithoutBody>, revision: &str, redirects| {
+            #[expect(
+                deprecated,
+                reason = "it lacks only post-quantum key exchange, and the other provider is slow to build"
+            )]
+            let provider = rustls::crypto::ring::default_provider();
+            let tls = TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .unversioned_rustls_crypto_provider(provider.into());
             let config = Agent::config_builder()
-                .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+                .tls_config(tls.build())
                 .user_agent(concat!("jerga/", env!("CARGO_PKG_VERSION")))
                 .accept_encoding("identity")
                 .timeout_connect(Some(Duration::from_secs(20)))

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use burn::tensor::Tensor;
-use burn::tensor::activation::{relu, softmax};
+use burn_tensor::Tensor;
+use burn_tensor::activation::{relu, softmax};
 use jerga::internal::{Cnn, Featurizer, Known, Layout, Part, TagSet, post_key};
 use jerga_kernels::crf::FORBIDDEN;
 use rand::Rng;

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use burn::tensor::Tensor;
+use burn_tensor::Tensor;
 use jerga::internal::Part;
 use jerga_kernels::adam::{BETA_1, BETA_2, Step};
 use jerga_kernels::dot;

@@ -30,7 +30,7 @@ pub use tagger::Tagger;
 /// What the project's other crates build on. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::disk::{folder, map_file, write_atomically};
+    pub use crate::disk::map_file;
     pub use crate::doubt::{Doubt, doubts};
     pub use crate::features::{Featurizer, WordFeatures};
     pub use crate::infer::window::WINDOW_TOKENS;

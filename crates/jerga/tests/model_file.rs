@@ -90,18 +90,6 @@ fn a_model_is_saved_as_it_was_loaded() {
     assert!(!before.is_empty() && before == after);
 }
 
-#[test]
-fn a_failed_write_leaves_the_old_file_and_no_other() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("m");
-    std::fs::write(&path, "old").unwrap();
-    let full_disk = |file: &mut std::fs::File| {
-        std::io::Write::write_all(file, b"ne").and(Err::<(), _>(std::io::ErrorKind::StorageFull.into()))
-    };
-    assert!(jerga::internal::write_atomically(&path, full_disk).is_err());
-    assert_eq!((&*std::fs::read_to_string(&path).unwrap(), folder.path().read_dir().unwrap().count()), ("old", 1));
-}
-
 proptest! {
     #![proptest_config(Config { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use jerga_corpus::formats::OutputFormat;
 use jerga_corpus::read::{Encoding, Lists};
-use jerga_corpus::write::{self, Format, Writer};
-use jerga_corpus::{Document, LabelMap, count, thousands};
+use jerga_corpus::write::{self, Writer};
+use jerga_corpus::{Document, LabelMap, count, files, thousands};
 use jerga_distant::autolabel::{self, ConceptTypes, Concepts, Dictionary, Graph, Labeller, Labelling, Languages};
 use jerga_text::names;
 
-use crate::flags::{TextFlags, Threads, WriteFlags, choice};
+use crate::flags::{TextFlags, Threads, WriteFlags, one_of, output_formats};
 use crate::terminal::{self, list};
 use crate::{Status, input, output};
 
@@ -61,8 +62,8 @@ pub(crate) struct Autolabel {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// The output's format
-    #[arg(long, value_name = "FORMAT", value_parser = choice::<Format>(), default_value = "jsonl", ignore_case = true)]
-    to: Format,
+    #[arg(long, value_name = "FORMAT", value_parser = one_of(output_formats()), default_value = "jsonl", ignore_case = true)]
+    to: &'static OutputFormat,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -76,10 +77,10 @@ impl Autolabel {
         let tables = [&self.concepts, &self.concept_types, &self.dictionary].into_iter().flatten();
         let inputs = self.inputs.iter().chain(&self.gazetteer).chain(tables).map(PathBuf::as_path);
         for path in self.writing.output.iter().chain(&self.report) {
-            output::check_apart(path, inputs.clone())?;
+            files::check_not_an_input(path, inputs.clone())?;
         }
         ensure!(self.report.is_none() || self.report != self.writing.output, "--report and -o name the same file");
-        let options = jerga_corpus::read::Options { echo: self.to.echoes(), ..self.reading.options() };
+        let options = jerga_corpus::read::Options { keep_lines: self.to.needs_input_lines, ..self.reading.options() };
         let (encoding, posts) = (options.encoding, input::posts(input::stream(&self.inputs, options)?));
         let (lists, (languages, lacking)) = (input::lists(&self.gazetteer, encoding)?, Languages::new(&self.language));
         ensure!(!lists.0.is_empty(), "{}: there are no names", self.gazetteer[0].display());

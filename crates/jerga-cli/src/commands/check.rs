@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::flags::{CorpusFlags, Threads};
 use crate::terminal::{self, list, printable};
-use crate::{Status, input, output};
+use crate::{Status, hints, input, output};
 
 /// How many findings of one kind are printed as text.
 const SHOWN: usize = 10;
@@ -89,6 +89,7 @@ impl Check {
             Level::Never => true,
         };
         let printed = if self.json {
+            let findings: Vec<_> = findings.iter().map(finding_json).collect();
             let doubts: Vec<_> = doubts.iter().map(doubt_json).collect();
             output::print_json(
                 &json!({"passed": passed, "posts": posts.len(), "errors": errors, "warnings": warnings, "findings": findings, "doubts": doubts}),
@@ -117,7 +118,8 @@ impl Check {
                     unreadable += 1;
                     ensure!(
                         unreadable < MAX_UNREADABLE,
-                        "{error}\nstopped at {}",
+                        "{}\nstopped at {}",
+                        hints::describe(&error.into()),
                         count(unreadable, "unreadable record")
                     );
                     findings.push(error.into());
@@ -140,7 +142,7 @@ fn findings_text(findings: &[Finding]) -> String {
             let level = if *severity == Severity::Error { "error" } else { "warning" };
             let more = if *count > places.len() { ", …" } else { "" };
             let _ = writeln!(text, "{level}[{kind}]: {}\n  at {}{more}", printable(message), printable(&list(places)));
-            text.extend(hint.iter().map(|hint| format!("  hint: {}\n", printable(hint))));
+            text.extend(hint.iter().map(|hint| format!("  hint: {}\n", printable(&hints::wording(hint)))));
         }
         if alike.len() > SHOWN {
             let _ = writeln!(text, "… and {} more like these; --json lists all", alike.len() - SHOWN);
@@ -148,6 +150,12 @@ fn findings_text(findings: &[Finding]) -> String {
         text.push('\n');
     }
     text
+}
+
+fn finding_json(finding: &Finding) -> Value {
+    let mut record = json!(finding);
+    record["hint"] = json!(finding.hint.as_ref().map(hints::wording));
+    record
 }
 
 fn doubts_text(doubts: &[Doubt<'_>]) -> String {

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use jerga_corpus::files;
+use jerga_corpus::formats::OutputFormat;
 use jerga_corpus::read::{self, Labels, Reader};
-use jerga_corpus::write::{self, Format, Writer};
+use jerga_corpus::write::{self, Writer};
 
-use crate::flags::{CorpusFlags, WriteFlags, choice};
+use crate::flags::{CorpusFlags, WriteFlags, one_of, output_formats};
 use crate::{Status, output, terminal};
 
 /// Write labelled posts in another format
@@ -16,8 +18,8 @@ pub(crate) struct Convert {
     /// A file or a brat folder; - is standard input
     input: PathBuf,
     /// The output's format
-    #[arg(long, value_name = "FORMAT", value_parser = choice::<Format>(), ignore_case = true)]
-    to: Format,
+    #[arg(long, value_name = "FORMAT", value_parser = one_of(output_formats()), ignore_case = true)]
+    to: &'static OutputFormat,
     #[command(flatten)]
     reading: CorpusFlags,
     #[command(flatten)]
@@ -26,10 +28,10 @@ pub(crate) struct Convert {
 
 impl Convert {
     pub(crate) fn run(self) -> Result<Status> {
-        self.writing.output.iter().try_for_each(|path| output::check_apart(path, [&*self.input]))?;
+        self.writing.output.iter().try_for_each(|path| files::check_not_an_input(path, [&*self.input]))?;
         let mut reader = Reader::open(
             &self.input,
-            &read::Options { echo: self.to.echoes(), ..self.reading.options(Labels::Optional) },
+            &read::Options { keep_lines: self.to.needs_input_lines, ..self.reading.options(Labels::Optional) },
         )?;
         output::to(self.writing.output.as_deref(), |out| {
             let mut writer =

@@ -8,13 +8,13 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use jerga::internal::{Featurizer, Model, by_new_names};
 use jerga_corpus::read::Labels;
-use jerga_corpus::{Document, Place, count, thousands};
+use jerga_corpus::{Document, Place, count, files, thousands};
 use jerga_train::{Recipe, Setting};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::terminal::{self, list};
 use crate::training::Training;
-use crate::{Status, input, output, progress};
+use crate::{Status, input, progress};
 
 /// `--max-posts` chooses among this many of a file's posts, taken at random.
 const POOL: usize = 500_000;
@@ -99,8 +99,8 @@ impl Distill {
         let (teacher, file) = (Model::load(&self.teacher)?, Place::path(&self.teacher));
         let recipes = [self.recipe(&teacher.members[0].featurizer, &file)?];
         let inputs = self.unlabelled.iter().chain(&self.train).chain([&self.teacher]).map(PathBuf::as_path);
-        output::check_writable(&self.output)?;
-        output::check_apart(&self.output, self.training.inputs().chain(inputs))?;
+        files::check_writable(&self.output)?;
+        files::check_not_an_input(&self.output, self.training.inputs().chain(inputs))?;
         let known = BTreeSet::from_iter(teacher.labels());
         let mut data = self.training.material.read(self.train.as_deref(), &recipes, |data| {
             let foreign = &Document::labels(&data.train) - &known;

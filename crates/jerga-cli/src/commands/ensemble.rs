@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use jerga::internal::{Merge, Model};
+use jerga_corpus::files;
 
+use crate::Status;
 use crate::terminal::{self, dev_score, list};
-use crate::{Status, output};
 
 /// Join models into one
 #[derive(Args)]
@@ -62,8 +63,8 @@ impl Ensemble {
 
     pub(crate) fn run(self) -> Result<Status> {
         let files = self.files()?;
-        output::check_writable(&self.output)?;
-        output::check_apart(&self.output, files.iter().map(PathBuf::as_path))?;
+        files::check_writable(&self.output)?;
+        files::check_not_an_input(&self.output, files.iter().map(PathBuf::as_path))?;
         let mut members = Vec::new();
         for file in &files {
             members.extend(Model::load(file)?.members.into_iter().map(|member| (file.display(), member)));

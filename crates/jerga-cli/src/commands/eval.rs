@@ -8,8 +8,8 @@ use clap::{ArgGroup, Args};
 use jerga::Tagger;
 use jerga::internal::Model;
 use jerga_corpus::read::{Column, Labels, Options};
-use jerga_corpus::score::{Reading, line_up, unseen};
-use jerga_corpus::{Document, Repairs, Scheme};
+use jerga_corpus::score::{TagSchemes, line_up, unseen};
+use jerga_corpus::{Document, Repairs, Scheme, files};
 use jerga_serve::view;
 use jerga_train::{Cache, Device, Workshop};
 
@@ -69,8 +69,8 @@ impl Eval {
         if let Some(path) = &self.html {
             let single = [&self.model, &self.predicted, &self.against].into_iter().flatten();
             let inputs = single.chain([&self.gold]).chain(&self.train).map(PathBuf::as_path);
-            output::check_writable(path)?;
-            output::check_apart(path, inputs.chain(self.overrides.inputs()))?;
+            files::check_writable(path)?;
+            files::check_not_an_input(path, inputs.chain(self.overrides.inputs()))?;
         }
         let mut options = self.reading.options(Labels::Required);
         if let (None, Some(Column::Number(column))) = (&self.predicted, &self.predicted_column) {
@@ -94,7 +94,7 @@ impl Eval {
             let report = Report::new(
                 &gold,
                 &predicted,
-                Reading { gold: summary.scheme, predicted: scheme, strict: self.strict },
+                TagSchemes { gold: summary.scheme, predicted: scheme, strict: self.strict },
             );
             Ok((
                 Report { unseen: (!self.train.is_empty()).then(|| unseen(&gold, &predicted, &train)), ..report },

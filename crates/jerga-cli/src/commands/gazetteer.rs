@@ -8,9 +8,9 @@ use clap::Args;
 use indicatif::ProgressBar;
 use jerga_corpus::count;
 use jerga_corpus::read::{Encoding, Lists};
-use jerga_distant::wikidata::{self, Class, Harvest, Language, List, Request, Service};
+use jerga_distant::wikidata::{self, Class, Failure, Harvest, InvalidSetting, Language, List, Request, Service};
 
-use crate::{Status, output, terminal};
+use crate::{Status, hints, output, terminal};
 
 /// Build name lists from Wikidata
 ///
@@ -58,7 +58,11 @@ impl Gazetteer {
         }
         let request = Request { classes, language: self.language.clone(), min_sitelinks: self.min_sitelinks };
         let service =
-            self.contact.as_ref().map(|contact| Service::new(&self.endpoint, contact, self.retries)).transpose()?;
+            self.contact.as_ref().map(|contact| Service::new(&self.endpoint, contact, self.retries)).transpose();
+        let service = service.map_err(|error| {
+            let flag = if matches!(error, InvalidSetting::Contact(_)) { "--contact" } else { "--endpoint" };
+            anyhow::Error::new(error).context(flag)
+        })?;
         std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
         let journal = self.output.join(".journal");
         let Harvest { lists, failure } = match (&service, &self.dump) {
@@ -73,7 +77,10 @@ impl Gazetteer {
         };
         request.classes.iter().zip(lists).try_for_each(|(class, list)| self.save(class, list))?;
         if let Some(failure) = failure {
-            terminal::error(failure);
+            terminal::error(match failure {
+                Failure::TooBroad(error) => error.hint("lower --limit or --min-sitelinks, or read a dump").to_string(),
+                Failure::Other(error) => hints::describe(&error.into()),
+            });
             terminal::note("what was gathered is kept; to go on, run the same command");
             return Ok(Status::Failed);
         }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use jerga::internal::select;
-use jerga_corpus::write::{self, Format, Writer};
-use jerga_corpus::{Choice, Document, count, read};
+use jerga_corpus::formats::OutputFormat;
+use jerga_corpus::write::{self, Writer};
+use jerga_corpus::{Document, count, files, read};
 
-use crate::flags::{TextFlags, Threads, WriteFlags, choice};
+use crate::flags::{TextFlags, Threads, WriteFlags, one_of, output_formats};
 use crate::{Status, input, output, terminal};
 
 /// Pick the raw posts that are most worth labelling next
@@ -30,8 +31,8 @@ pub(crate) struct Select {
     #[arg(long, value_name = "FILE")]
     labelled: Vec<PathBuf>,
     /// The output's format
-    #[arg(long, value_name = "FORMAT", value_parser = choice::<Format>(), default_value = "label-studio", ignore_case = true)]
-    to: Format,
+    #[arg(long, value_name = "FORMAT", value_parser = one_of(output_formats()), default_value = "label-studio", ignore_case = true)]
+    to: &'static OutputFormat,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -46,9 +47,9 @@ fn read(paths: &[PathBuf], options: read::Options) -> Result<Vec<Document>> {
 
 impl Select {
     pub(crate) fn run(self) -> Result<Status> {
-        ensure!(!self.to.echoes(), "--to {} needs every post in order\nhint: try --to conll", self.to.name());
+        ensure!(!self.to.needs_input_lines, "--to {} needs every post in order\nhint: try --to conll", self.to.name);
         if let Some(path) = &self.writing.output {
-            output::check_apart(
+            files::check_not_an_input(
                 path,
                 self.inputs.iter().chain(&self.labelled).chain(&self.model).map(PathBuf::as_path),
             )?;

@@ -12,7 +12,7 @@ use jerga_corpus::read::Encoding;
 use jerga_serve::{Event, Settings};
 
 use crate::flags::{OverrideFlags, Threads};
-use crate::{Status, terminal};
+use crate::{Status, hints, terminal};
 
 /// Tag posts over HTTP, for programs, Label Studio and a browser
 ///
@@ -73,7 +73,7 @@ impl Serve {
                 Event::Note(text) => terminal::note(text),
                 Event::Warning(text) => terminal::warn(text),
             }),
-            load: Box::new(move || self.tagger().map_err(|error| format!("{error:#}"))),
+            load: Box::new(move || self.tagger().map_err(|error| hints::describe(&error))),
         };
         jerga_serve::serve(listener, settings)?;
         Ok(Status::Done)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use jerga::internal::Model;
+use jerga_corpus::files;
 use jerga_train::{Recipe, Setting};
 use serde_json::json;
 
@@ -90,7 +91,7 @@ impl Sweep {
         let recipes: Vec<Recipe> = points.iter().map(recipe).collect::<Result<_, _>>()?;
         std::fs::create_dir_all(&self.output).with_context(|| self.output.display().to_string())?;
         let paths: Vec<PathBuf> = points.iter().map(|point| self.output.join(file_name(point))).collect();
-        paths.iter().try_for_each(|path| output::check_writable(path))?;
+        paths.iter().try_for_each(|path| files::check_writable(path))?;
         let mut data = self.training.data(self.train.as_deref(), &recipes)?;
         ensure!(!data.dev.is_empty(), "a sweep needs a dev set to rank its runs by\nhint: pass --dev FILE");
         let mut results = Vec::new();

@@ -1,7 +1,7 @@
 //! `jerga tag`
 
 use std::collections::BTreeSet;
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,14 +9,15 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Args, ValueEnum};
 use jerga::Tagger;
-use jerga_corpus::write::{self, Format, Writer};
-use jerga_corpus::{Choice, Document, Label, LabelMap, Span, count, read};
+use jerga_corpus::formats::{JSON_LINES, OutputFormat};
+use jerga_corpus::write::{self, Writer};
+use jerga_corpus::{Document, Label, LabelMap, Span, count, files, read};
 use jerga_serve::view::{self, View};
 
-use crate::flags::{OverrideFlags, TextFlags, Threads, WriteFlags, choice_or, probability};
+use crate::flags::{OverrideFlags, TextFlags, Threads, WriteFlags, one_of, output_formats, probability};
 use crate::inbox::Inbox;
 use crate::input::{Item, Posts};
-use crate::{Status, output, terminal};
+use crate::{Status, hints, output, terminal};
 
 /// How much input is read ahead for each thread, in bytes.
 const READ_AHEAD: usize = 512 << 10;
@@ -63,9 +64,9 @@ enum OnError {
 }
 
 /// What becomes of a tagged post.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Layout {
-    Records(Format),
+    Records(&'static OutputFormat),
     Html,
     Highlights,
 }
@@ -73,7 +74,7 @@ enum Layout {
 impl Layout {
     fn parser() -> impl TypedValueParser<Value = Self> {
         let html = PossibleValue::new("html").help("A page that shows the entities, their scores and any attention.");
-        choice_or(Some(html)).map(|format| format.map_or(Self::Html, Self::Records))
+        one_of(output_formats().map(|(name, format)| (name, Self::Records(format))).chain([(html, Self::Html)]))
     }
 }
 
@@ -96,18 +97,19 @@ fn tag(tagger: &Tagger, batch: Vec<Item>) -> Tagged {
 impl Tag {
     pub(crate) fn run(self) -> Result<Status> {
         let (format, name) = match self.layout() {
-            Layout::Records(format) => (format, format.name()),
-            Layout::Html | Layout::Highlights => (Format::default(), "html"),
+            Layout::Records(format) => (format, format.name),
+            Layout::Html | Layout::Highlights => (&JSON_LINES, "html"),
         };
         ensure!(
-            self.on_error == OnError::Stop || (format.has_error_records() && self.layout() != Layout::Html),
+            self.on_error == OnError::Stop || (format.has_error_records() && !matches!(self.layout(), Layout::Html)),
             "--to {name} has no place for error records"
         );
         if let Some(path) = &self.writing.output {
             let inputs = self.posts.inputs.iter().chain(&self.model).map(PathBuf::as_path);
-            output::check_apart(path, inputs.chain(self.overrides.inputs()))?;
+            files::check_not_an_input(path, inputs.chain(self.overrides.inputs()))?;
         }
-        let items = self.posts.stream(read::Options { echo: format.echoes(), ..self.reading.options() })?;
+        let items =
+            self.posts.stream(read::Options { keep_lines: format.needs_input_lines, ..self.reading.options() })?;
         let tagger =
             self.overrides.apply(self.threads.tagger(self.model.as_deref())?, self.reading.options().encoding)?;
         // Reading, tagging and writing go on at once.
@@ -126,20 +128,15 @@ impl Tag {
 
     fn layout(&self) -> Layout {
         let is_seen = self.writing.output.is_none() && std::io::stdout().is_terminal();
-        self.to.unwrap_or(if is_seen { Layout::Highlights } else { Layout::Records(Format::default()) })
+        self.to.unwrap_or(if is_seen { Layout::Highlights } else { Layout::Records(&JSON_LINES) })
     }
 
-    fn write(
-        &self,
-        tagger: &Tagger,
-        tagged: impl Iterator<Item = Tagged>,
-        mut writer: Writer<impl Write>,
-    ) -> Result<()> {
+    fn write(&self, tagger: &Tagger, tagged: impl Iterator<Item = Tagged>, mut writer: Writer<'_>) -> Result<()> {
         let (layout, map, mut errors) = (self.layout(), self.map_labels.clone().unwrap_or_default(), 0);
         let labels: BTreeSet<Label> = tagger.model().labels().iter().filter_map(|label| map.apply(label)).collect();
         let (view, labels) =
             (View::new(&labels).with_attention(tagger), Vec::from_iter(labels.iter().map(|label| &**label)));
-        if layout == Layout::Html {
+        if matches!(layout, Layout::Html) {
             writeln!(writer.out(), "{}{}", view::opening("jerga tag").0, view.key().0)?;
         }
         for (batch, found) in tagged {
@@ -155,7 +152,7 @@ impl Tag {
                     }
                     Item::Post(Err(error)) if self.on_error == OnError::Record && !error.fatal => {
                         errors += 1;
-                        writer.write_error(&error)?;
+                        writer.write_error(&error, error.hint.as_ref().map(hints::wording).as_deref())?;
                     }
                     Item::Post(Err(error)) => return Err(error.into()),
                     Item::End(summary) => {

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use jerga_corpus::files;
 use jerga_train::Recipe;
 
 use crate::training::Training;
-use crate::{Status, folds, output};
+use crate::{Status, folds};
 
 /// Train a model on labelled posts
 ///
@@ -37,8 +38,8 @@ impl Train {
     pub(crate) fn run(self) -> Result<Status> {
         let recipes = [self.training.recipe(Recipe::DEFAULT)?];
         if let Some(output) = &self.output {
-            output::check_writable(output)?;
-            output::check_apart(output, self.training.inputs().chain(self.train.as_deref()))?;
+            files::check_writable(output)?;
+            files::check_not_an_input(output, self.training.inputs().chain(self.train.as_deref()))?;
         }
         let (data, recipe) = (self.training.data(self.train.as_deref(), &recipes)?, &recipes[0]);
         let status = match self.folds {

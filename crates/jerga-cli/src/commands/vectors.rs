@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, value_parser};
 use flate2::write::GzEncoder;
-use jerga_corpus::{count, quote, thousands};
+use jerga_corpus::{count, files, quote, thousands};
 use jerga_train::Recipe;
 use jerga_vectors::{Settings, Spool};
 use serde_json::json;
@@ -110,10 +110,10 @@ impl Train {
 
     fn run(self) -> Result<()> {
         let (start, normalizer, name) = (Instant::now(), Recipe::load(&self.recipe)?.model.text, self.output.display());
-        output::check_writable(&self.output)?;
-        output::check_apart(&self.output, self.inputs.iter().map(PathBuf::as_path))?;
+        files::check_writable(&self.output)?;
+        files::check_not_an_input(&self.output, self.inputs.iter().map(PathBuf::as_path))?;
         let on_disk = || format!("{name}: cannot keep the words beside it");
-        let mut spool = Spool::new(jerga::internal::folder(&self.output)).with_context(on_disk)?;
+        let mut spool = Spool::new(files::folder(&self.output)).with_context(on_disk)?;
         for post in input::posts(input::stream(&self.inputs, self.reading.options())?) {
             let post = post?;
             let forms = post.words().into_iter().map(|word| normalizer.normalize(word));

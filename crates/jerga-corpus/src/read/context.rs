@@ -1,44 +1,42 @@
 //! The rules that every format shares, and the warnings that they give.
 
 use super::{Apostrophes, BlankTokens, Options, Unaccepted};
-use crate::{Concern, Document, Error, Place, Tag, Warnings, count, quote, spreadsheet};
+use crate::{Document, Error, Hint, Place, Tag, WarningKind, Warnings, count, quote, spreadsheet};
 
-pub(super) struct Context {
-    pub(super) file: Place,
-    pub(super) options: Options,
-    pub(super) warnings: Warnings,
+pub(crate) struct Context {
+    pub(crate) file: Place,
+    pub(crate) options: Options,
+    pub(crate) warnings: Warnings,
     /// Whether any place for labels has been found.
-    pub(super) has_labels: bool,
-    /// The first tag with no prefix. In a file that has prefixes, it is a slip.
+    pub(crate) has_labels: bool,
+    /// The first tag with no prefix. In a file that has prefixes, it is a typo.
     bare: Option<(String, Place)>,
     prefixed: bool,
 }
 
 impl Context {
-    pub(super) fn new(file: Place, options: Options) -> Self {
+    pub(crate) fn new(file: Place, options: Options) -> Self {
         Self { file, options, warnings: Warnings::default(), has_labels: false, bare: None, prefixed: false }
     }
 
-    pub(super) fn wants_labels(&self) -> bool {
+    pub(crate) fn wants_labels(&self) -> bool {
         self.options.labels.are_wanted()
     }
 
     /// The tag written as `cell` at `place`.
-    pub(super) fn tag(&mut self, cell: &str, place: &Place) -> Result<Tag, Error> {
+    pub(crate) fn tag(&mut self, cell: &str, place: &Place) -> Result<Tag, Error> {
         self.has_labels = true;
         let names = &self.options.numbered_tags;
         if let Ok(number) = cell.parse::<usize>() {
-            let hint = "list the tags that 0, 1, 2… stand for, as in --labels O,B-PER,I-PER";
             return names.get(number).cloned().ok_or_else(|| match (names.len(), self.prefixed) {
                 (0, true) => {
                     place.error(format!("expected a tag such as O (the letter) or B-PER, found the number {number}"))
                 }
-                (0, false) => {
-                    place.error(format!("the tag {number} is a number, and the file does not name it")).hint(hint)
-                }
-                (given, _) => {
-                    place.error(format!("found the tag {number}, but --labels lists only {}", count(given, "tag")))
-                }
+                (0, false) => place
+                    .error(format!("the tag {number} is a number, and the file does not name it"))
+                    .hint(Hint::ListTags),
+                (given, _) => place
+                    .error(format!("found the tag {number}, but the list of tags has only {}", count(given, "tag"))),
             });
         }
         let tag = cell.parse().map_err(|message| place.error(message))?;
@@ -56,7 +54,7 @@ impl Context {
     }
 
     /// The token written as `cell` at `place`, unless it is to be left out.
-    pub(super) fn token(&mut self, cell: String, place: &Place) -> Result<Option<String>, Error> {
+    pub(crate) fn token(&mut self, cell: String, place: &Place) -> Result<Option<String>, Error> {
         if !super::text::is_blank(&cell) {
             return Ok(Some(cell));
         }
@@ -64,38 +62,38 @@ impl Context {
             BlankTokens::Keep => (Some(" ".to_owned()), "a space was taken as the token"),
             BlankTokens::Skip => (None, "left out"),
             BlankTokens::Error => {
-                return Err(place.error("the token is blank").hint("pass --blank-tokens keep or skip"));
+                return Err(place.error("the token is blank").hint(Hint::ChangeRule(WarningKind::BlankToken)));
             }
         };
-        self.warnings.add(Concern::BlankToken, action, place.clone());
+        self.warnings.add(WarningKind::BlankToken, action, place.clone());
         Ok(token)
     }
 
     /// A post of `words`, in the given `text` if they spell it.
-    pub(super) fn spell(&mut self, text: Option<&str>, words: &[String], place: Place) -> Document {
+    pub(crate) fn spell(&mut self, text: Option<&str>, words: &[String], place: Place) -> Document {
         text.and_then(|text| Document::from_text_and_words(text, words, place.clone())).unwrap_or_else(|| {
             if text.is_some() {
-                self.warnings.add(Concern::TextDiffers, "the tokens were read, and not the text", place.clone());
+                self.warnings.add(WarningKind::TextDiffers, "the tokens were read, and not the text", place.clone());
             }
             Document::from_words(words, place)
         })
     }
 
     /// A CSV cell without the apostrophe that guards it from spreadsheets.
-    pub(super) fn unguard<'a>(&mut self, cell: &'a str, place: &Place) -> &'a str {
+    pub(crate) fn unguard<'a>(&mut self, cell: &'a str, place: &Place) -> &'a str {
         let bare = spreadsheet::unguard(cell).filter(|_| self.options.apostrophes == Apostrophes::Remove);
-        bare.inspect(|_| self.warnings.add(Concern::Guarded, "the apostrophe was removed", place.clone()))
+        bare.inspect(|_| self.warnings.add(WarningKind::Guarded, "the apostrophe was removed", place.clone()))
             .unwrap_or(cell)
     }
 
     /// Whether to read the record at `place`, which was not accepted, for the reason given.
-    pub(super) fn keeps_unaccepted(&mut self, reason: &str, place: &Place) -> Result<bool, Error> {
+    pub(crate) fn keeps_unaccepted(&mut self, reason: &str, place: &Place) -> Result<bool, Error> {
         let (keep, action) = match self.options.unaccepted {
             Unaccepted::Skip => (false, "left out"),
             Unaccepted::Keep => (true, "kept"),
-            Unaccepted::Error => return Err(place.error(reason).hint("pass --unaccepted skip or keep")),
+            Unaccepted::Error => return Err(place.error(reason).hint(Hint::ChangeRule(WarningKind::Unaccepted))),
         };
-        self.warnings.add(Concern::Unaccepted, action, place.clone());
+        self.warnings.add(WarningKind::Unaccepted, action, place.clone());
         Ok(keep)
     }
 }

@@ -1,40 +1,38 @@
-//! Reads posts from files, as streams. Each format has a module that gives [`Document`]s.
+//! Reads posts from files, as streams. This module has what the [formats](crate::formats) share.
 
-mod brat;
 mod context;
-mod detect;
-mod json;
-mod lines;
+pub(crate) mod detect;
+pub(crate) mod json;
 mod lists;
-mod marks;
 mod options;
-mod table;
-mod text;
+pub(crate) mod raw_spans;
+pub(crate) mod table;
+pub(crate) mod text;
 
 use std::io::Read;
 use std::path::Path;
 
-use self::context::Context;
+pub(crate) use self::context::Context;
 pub use self::lists::{Lists, Name, Rows};
 pub use self::options::*;
-pub(crate) use self::table::is_document_marker;
 use self::text::Text;
-use crate::{Choice, Concern, Document, Echo, Error, Place, Scheme, Warnings};
+use crate::formats::Open;
+use crate::{Choice, Document, Error, Hint, InputLines, Place, Scheme, WarningKind, Warnings};
 
 /// One format's reader.
-trait Source: Send {
+pub(crate) trait PostReader: Send {
     /// The next post. After an error that is not fatal, the one after it.
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error>;
 
     /// The lines of a table that no post has claimed.
-    fn leftover(&mut self) -> Option<Echo> {
+    fn leftover(&mut self) -> Option<InputLines> {
         None
     }
 }
 
 /// A file's posts, in order. An error stands in for a post, and a fatal one ends the file.
 pub struct Reader {
-    source: Box<dyn Source>,
+    inner: Box<dyn PostReader>,
     context: Context,
     /// For each scheme, the entities whose tags it does not allow.
     invalid: Vec<(Scheme, Warnings)>,
@@ -49,10 +47,10 @@ pub struct Summary {
     pub file: Place,
     /// The scheme that its tags are in.
     pub scheme: Scheme,
-    /// What was mended or left out.
+    /// What was repaired or left out.
     pub warnings: Warnings,
-    /// With [`Options::echo`], a table's lines after its last post.
-    pub leftover: Option<Echo>,
+    /// With [`Options::keep_lines`], a table's lines after its last post.
+    pub leftover: Option<InputLines>,
 }
 
 impl Reader {
@@ -61,10 +59,9 @@ impl Reader {
         if path == Path::new("-") {
             return Self::new(std::io::stdin(), text::STDIN, options);
         }
-        let is_brat = path.is_dir() || detect::extension(&path.to_string_lossy()) == "ann";
-        if options.format == Format::Brat || options.format == Format::Auto && is_brat {
-            let context = Context::new(Place::path(path), options.clone());
-            return Ok(Self::of(Box::new(brat::Folder::open(path, &context.file)?), context));
+        if let Some(Open::Folder(open)) = detect::by_path(path, options).map(|format| format.open) {
+            let mut context = Context::new(Place::path(path), options.clone());
+            return Ok(Self::of(open(path, &mut context)?, context));
         }
         Self::from_text(Text::open(path, options.encoding)?, options)
     }
@@ -75,31 +72,17 @@ impl Reader {
     }
 
     fn from_text(mut text: Text, options: &Options) -> Result<Self, Error> {
-        let file = text.file.clone();
-        let mut context = Context::new(file.clone(), options.clone());
-        let source: Box<dyn Source> = match detect::format(&mut text, options)? {
-            Format::Lines if options.labels == Labels::Required => {
-                return Err(file
-                    .error("a post a line has no labels")
-                    .hint("if the file has tags, pass --from conll")
-                    .fatal());
-            }
-            Format::Lines => {
-                // Nobody expects labels there.
-                context.has_labels = true;
-                Box::new(lines::Plain(text))
-            }
-            Format::Iob => Box::new(lines::Iob(text)),
-            Format::Jsonl => Box::new(json::Records::new(text)?),
-            Format::Brat => return Err(file.error("brat annotations are read from a folder").fatal()),
-            format => table::open(text, format, &mut context)?,
-        };
-        Ok(Self::of(source, context))
+        let mut context = Context::new(text.file.clone(), options.clone());
+        let format = detect::by_content(&mut text, options)?;
+        match format.open {
+            Open::Text(open) => Ok(Self::of(open(text, &mut context)?, context)),
+            Open::Folder(_) => Err(text.file.error(format!("{} is read from a folder", format.name)).fatal()),
+        }
     }
 
-    fn of(source: Box<dyn Source>, context: Context) -> Self {
+    fn of(inner: Box<dyn PostReader>, context: Context) -> Self {
         let invalid = Scheme::ALL.iter().map(|choice| (choice.0, Warnings::default())).collect();
-        Self { source, context, invalid, posts: 0, ended: false }
+        Self { inner, context, invalid, posts: 0, ended: false }
     }
 
     /// Ends the reading.
@@ -114,14 +97,14 @@ impl Reader {
         {
             let error =
                 warning.places[0].error(format!("this entity's tags are not valid {}", scheme.name().to_uppercase()));
-            return Err(error.hint("pass --invalid-tags keep to read them as conlleval does"));
+            return Err(error.hint(Hint::ChangeRule(WarningKind::InvalidTags)));
         }
         let Context { file, mut warnings, has_labels, options, .. } = self.context;
         if !has_labels && self.posts > 0 && options.labels == Labels::Optional {
-            warnings.add(Concern::NoLabels, "only its text was read", file.clone());
+            warnings.add(WarningKind::NoLabels, "only its text was read", file.clone());
         }
         warnings.merge(invalid);
-        Ok(Summary { file, scheme, warnings, leftover: self.source.leftover() })
+        Ok(Summary { file, scheme, warnings, leftover: self.inner.leftover() })
     }
 
     /// All the posts, or the first error.
@@ -133,7 +116,7 @@ impl Reader {
     fn receive(&mut self, mut document: Document) -> Document {
         for (scheme, invalid) in &mut self.invalid {
             for span in document.invalid_spans(*scheme) {
-                invalid.add(Concern::InvalidTags, "read as conlleval does", document.place_of(span.range().start));
+                invalid.add(WarningKind::InvalidTags, "read as conlleval does", document.place_of(span.range().start));
             }
         }
         self.posts += 1;
@@ -149,7 +132,7 @@ impl Iterator for Reader {
         if self.ended {
             return None;
         }
-        let next = self.source.next(&mut self.context).transpose();
+        let next = self.inner.next(&mut self.context).transpose();
         self.ended = next.as_ref().is_none_or(|next| next.as_ref().is_err_and(|error| error.fatal));
         Some(next?.map(|document| self.receive(document)))
     }

@@ -6,30 +6,8 @@ use std::str::FromStr;
 
 use jerga_text::OffsetUnit;
 
+use crate::formats::InputFormat;
 use crate::{LabelMap, Tag};
-
-choice! {
-    /// A family of files.
-    pub enum Format {
-        /// Go by the name and the layout.
-        #[default]
-        Auto = "auto",
-        /// A post a line.
-        Lines = "lines",
-        /// A token a line, in columns: CoNLL, CoNLL-U, CALCS.
-        Conll = "conll",
-        /// A post a line, as `token|tag token|tag`.
-        Iob = "iob",
-        /// A table with a row a token or a row a post.
-        Csv = "csv",
-        /// The same with tabs.
-        Tsv = "tsv",
-        /// JSON or JSON lines: jerga, Hugging Face, doccano, Prodigy, Label Studio, spaCy.
-        Jsonl = "jsonl",
-        /// A folder of `.txt` and `.ann` files.
-        Brat = "brat",
-    }
-}
 
 choice! {
     /// What to do about tag sequences that the file's scheme does not allow.
@@ -122,7 +100,7 @@ pub enum Labels {
 }
 
 impl Labels {
-    pub(super) fn are_wanted(self) -> bool {
+    pub(crate) fn are_wanted(self) -> bool {
         matches!(self, Self::Required | Self::Optional)
     }
 }
@@ -136,12 +114,17 @@ pub enum Column {
     Name(String),
 }
 
+/// A column's number is below 1.
+#[derive(Debug, thiserror::Error)]
+#[error("columns are counted from 1")]
+pub struct InvalidColumn;
+
 impl FromStr for Column {
-    type Err = &'static str;
+    type Err = InvalidColumn;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.parse::<i64>() {
-            Ok(_) => text.parse().map(Self::Number).map_err(|_| "columns are counted from 1"),
+            Ok(_) => text.parse().map(Self::Number).map_err(|_| InvalidColumn),
             Err(_) => Ok(Self::Name(text.to_owned())),
         }
     }
@@ -158,7 +141,7 @@ impl fmt::Display for Column {
 
 /// A character encoding, by any of its names on the web.
 #[derive(Clone, Copy, Debug)]
-pub struct Encoding(pub(super) &'static encoding_rs::Encoding);
+pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
 
 impl Default for Encoding {
     fn default() -> Self {
@@ -166,14 +149,19 @@ impl Default for Encoding {
     }
 }
 
+/// No encoding has that name.
+#[derive(Debug, thiserror::Error)]
+#[error("expected a name such as utf-8, utf-16le, latin1 or windows-1256")]
+pub struct UnknownEncoding;
+
 impl FromStr for Encoding {
-    type Err = &'static str;
+    type Err = UnknownEncoding;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let find = |name: &str| encoding_rs::Encoding::for_label_no_replacement(name.as_bytes());
         // Python writes `latin-1` and `utf-16-le`.
         let python = || find(&name.rsplit_once('-').map(|(front, back)| [front, back].concat())?);
-        find(name).or_else(python).map(Self).ok_or("expected a name such as utf-8, utf-16le, latin1 or windows-1256")
+        find(name).or_else(python).map(Self).ok_or(UnknownEncoding)
     }
 }
 
@@ -181,7 +169,8 @@ impl FromStr for Encoding {
 #[derive(Clone, Debug, Default)]
 #[allow(missing_docs)]
 pub struct Options {
-    pub format: Format,
+    /// With none, the file's name and layout decide.
+    pub format: Option<&'static InputFormat>,
     pub labels: Labels,
     /// Unless the file starts with a byte-order mark.
     pub encoding: Encoding,
@@ -206,5 +195,5 @@ pub struct Options {
     pub discontinuous: Discontinuous,
     pub apostrophes: Apostrophes,
     /// Whether to keep a table's lines, for writing them again.
-    pub echo: bool,
+    pub keep_lines: bool,
 }

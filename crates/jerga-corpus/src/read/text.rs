@@ -8,12 +8,12 @@ use encoding_rs::{Decoder, DecoderResult};
 use flate2::bufread::MultiGzDecoder;
 
 use super::Encoding;
-use crate::{Error, Place};
+use crate::{Error, Hint, Place};
 
 /// The most bytes in a line or a JSON record, after decompression.
-pub(super) const MAX_RECORD: usize = 64 << 20;
+pub(crate) const MAX_RECORD: usize = 64 << 20;
 /// What standard input is called in messages.
-pub(super) const STDIN: &str = "stdin";
+pub(crate) const STDIN: &str = "stdin";
 const BUFFER: usize = 1 << 16;
 
 /// Gives UTF-8, but for the byte 0xFF wherever the input was malformed, so that the reader of a
@@ -44,35 +44,35 @@ impl<R: BufRead> Read for Transcoder<R> {
 }
 
 /// A line, and apart from it its ending.
-pub(super) struct Line {
-    pub(super) number: usize,
-    pub(super) text: String,
-    pub(super) ending: &'static str,
+pub(crate) struct Line {
+    pub(crate) number: usize,
+    pub(crate) text: String,
+    pub(crate) ending: &'static str,
 }
 
 /// Whether `text` holds only what separates columns. A no-break space does not.
-pub(super) fn is_blank(text: &str) -> bool {
+pub(crate) fn is_blank(text: &str) -> bool {
     text.trim_ascii().is_empty()
 }
 
 /// A file's text.
-pub(super) struct Text {
+pub(crate) struct Text {
     input: Box<dyn BufRead + Send>,
-    pub(super) file: Place,
+    pub(crate) file: Place,
     encoding: Encoding,
     /// The number of the line that the next byte is on.
-    pub(super) line: usize,
+    pub(crate) line: usize,
     /// A line that was looked at and put back.
-    pub(super) held: Option<Line>,
+    pub(crate) held: Option<Line>,
 }
 
 impl Text {
-    pub(super) fn open(path: &Path, encoding: Encoding) -> Result<Self, Error> {
+    pub(crate) fn open(path: &Path, encoding: Encoding) -> Result<Self, Error> {
         let file = Place::path(path);
         Self::new(File::open(path).map_err(|error| file.error(error).fatal())?, file, encoding)
     }
 
-    pub(super) fn new(input: impl Read + Send + 'static, file: Place, encoding: Encoding) -> Result<Self, Error> {
+    pub(crate) fn new(input: impl Read + Send + 'static, file: Place, encoding: Encoding) -> Result<Self, Error> {
         let mut input = BufReader::with_capacity(BUFFER, input);
         let input: Box<dyn BufRead + Send> = match input.fill_buf().map_err(|error| file.error(error).fatal())? {
             [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(input))),
@@ -87,12 +87,12 @@ impl Text {
     }
 
     /// Whether more of the text may be long in coming.
-    pub(super) fn is_stream(&self) -> bool {
+    pub(crate) fn is_stream(&self) -> bool {
         self.file.name() == STDIN
     }
 
     /// The first lines, which are left to be read.
-    pub(super) fn head(&mut self) -> Result<String, Error> {
+    pub(crate) fn head(&mut self) -> Result<String, Error> {
         let mut head = Vec::new();
         while head.len() < BUFFER && self.read_while(&mut head, |bytes| bytes.len())? {}
         let text = String::from_utf8_lossy(&head).into_owned();
@@ -102,7 +102,7 @@ impl Text {
     }
 
     /// Adds to `record` as many of the next bytes as `take` says. False at the end of the file.
-    pub(super) fn read_while(
+    pub(crate) fn read_while(
         &mut self,
         record: &mut Vec<u8>,
         take: impl FnOnce(&[u8]) -> usize,
@@ -128,22 +128,22 @@ impl Text {
     }
 
     /// `record`, which starts on `line`, as text.
-    pub(super) fn decode(&self, record: Vec<u8>, line: usize) -> Result<String, Error> {
+    pub(crate) fn decode(&self, record: Vec<u8>, line: usize) -> Result<String, Error> {
         if record.len() > 3 && 3 * record.iter().filter(|&&byte| byte == 0).count() > record.len() {
             let error = self.file.at(line).error("this is not text: it is full of zero bytes");
-            return Err(error.hint("if the file is UTF-16, pass --encoding utf-16le or --encoding utf-16be"));
+            return Err(error.hint(Hint::NameUtf16));
         }
         String::from_utf8(record).map_err(|error| {
             let before =
                 error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
             let error =
                 self.file.at(line + before).error(format!("these bytes are not valid {} text", self.encoding.0.name()));
-            error.hint("name the file's encoding, as in --encoding windows-1252 or --encoding windows-1256")
+            error.hint(Hint::NameEncoding)
         })
     }
 
     /// The next line. Only LF and CRLF end one.
-    pub(super) fn next_line(&mut self) -> Result<Option<Line>, Error> {
+    pub(crate) fn next_line(&mut self) -> Result<Option<Line>, Error> {
         if let Some(line) = self.held.take() {
             return Ok(Some(line));
         }
@@ -160,7 +160,7 @@ impl Text {
     }
 
     /// All of a file that is one post.
-    pub(super) fn whole(mut self) -> Result<String, Error> {
+    pub(crate) fn whole(mut self) -> Result<String, Error> {
         let mut bytes = Vec::new();
         while self.read_while(&mut bytes, |bytes| bytes.len())? {}
         self.decode(bytes, 1)

@@ -15,7 +15,7 @@ pub struct Comparison {
     pub difference: f64,
     /// Its 95% interval.
     pub interval: [f64; 2],
-    /// Twice the share of resamples in which the difference vanishes or turns round.
+    /// Twice the fraction of resamples in which the difference vanishes or turns round.
     pub p_value: f64,
 }
 

@@ -23,24 +23,24 @@ pub struct Counts {
     pub gold: usize,
 }
 
-fn share(part: usize, whole: usize) -> f64 {
+fn fraction(part: usize, whole: usize) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }
 
 impl Counts {
-    /// The share of predicted entities that are right; 0 if there are none.
+    /// The fraction of predicted entities that are right; 0 if there are none.
     pub fn precision(self) -> f64 {
-        share(self.correct, self.predicted)
+        fraction(self.correct, self.predicted)
     }
 
-    /// The share of gold entities that were found; 0 if there are none.
+    /// The fraction of gold entities that were found; 0 if there are none.
     pub fn recall(self) -> f64 {
-        share(self.correct, self.gold)
+        fraction(self.correct, self.gold)
     }
 
     /// The harmonic mean of precision and recall.
     pub fn f1(self) -> f64 {
-        share(2 * self.correct, self.predicted + self.gold)
+        fraction(2 * self.correct, self.predicted + self.gold)
     }
 }
 
@@ -63,7 +63,7 @@ impl std::iter::Sum for Counts {
 /// One error.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
-pub enum Slip {
+pub enum Mistake {
     /// A gold entity that no predicted one touches.
     Missed(Span),
     /// A predicted entity that touches no gold one.
@@ -74,10 +74,10 @@ pub enum Slip {
     Type { gold: Span, predicted: Span },
 }
 
-/// How many there are of each kind of [`Slip`].
+/// How many there are of each kind of [`Mistake`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[allow(missing_docs)]
-pub struct Mistakes {
+pub struct MistakeCounts {
     pub missed: usize,
     pub spurious: usize,
     pub boundary: usize,
@@ -87,7 +87,7 @@ pub struct Mistakes {
 
 /// The schemes that the gold and the predicted tags are written in, and how to read them.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading {
+pub struct TagSchemes {
     /// The gold file's scheme.
     pub gold: Scheme,
     /// The predicted file's scheme.
@@ -103,7 +103,7 @@ pub struct Score {
     /// The counts of each label.
     pub types: BTreeMap<Label, Counts>,
     /// Each error, after the number of its post, in the posts' order.
-    pub slips: Vec<(usize, Slip)>,
+    pub mistakes: Vec<(usize, Mistake)>,
     /// The number of gold tokens.
     pub tokens: usize,
     right_tokens: usize,
@@ -111,17 +111,17 @@ pub struct Score {
 
 impl Score {
     /// Scores each of `predicted` against the same post in `gold`. No spans of one post overlap.
-    pub fn new(gold: &[Document], predicted: &[Document], reading: Reading) -> Self {
+    pub fn new(gold: &[Document], predicted: &[Document], schemes: TagSchemes) -> Self {
         // A system that was taught the gold file's scheme answers for it, however much it strays.
-        let alike = reading.gold == reading.predicted || !(reading.gold.marks_ends() || reading.predicted.marks_ends());
-        let predicted_scheme = if alike { reading.gold } else { reading.predicted };
+        let alike = schemes.gold == schemes.predicted || !(schemes.gold.marks_ends() || schemes.predicted.marks_ends());
+        let predicted_scheme = if alike { schemes.gold } else { schemes.predicted };
         let counted = |document: &Document, scheme| -> Vec<Span> {
-            let mut invalid = document.invalid_spans(scheme).filter(|_| reading.strict).peekable();
+            let mut invalid = document.invalid_spans(scheme).filter(|_| schemes.strict).peekable();
             document.spans.iter().filter(|span| invalid.next_if_eq(span).is_none()).cloned().collect()
         };
         let mut score = Self::default();
         for (gold, predicted) in gold.iter().zip(predicted) {
-            score.add(&counted(gold, reading.gold), &counted(predicted, predicted_scheme));
+            score.add(&counted(gold, schemes.gold), &counted(predicted, predicted_scheme));
             let tokens = gold.tokenize();
             let as_written = alike && !gold.tags.is_empty() && !predicted.tags.is_empty();
             let [gold, predicted] = [gold, predicted]
@@ -139,7 +139,7 @@ impl Score {
             spans.get(first).filter(|other| other.range().start < span.range().end)
         }
         let mut post = Counts { correct: 0, predicted: predicted.len(), gold: gold.len() };
-        let mut slip = |slip| self.slips.push((self.posts.len(), slip));
+        let mut mistake = |mistake| self.mistakes.push((self.posts.len(), mistake));
         for span in gold {
             let counts = self.types.entry(span.label().clone()).or_default();
             counts.gold += 1;
@@ -148,16 +148,16 @@ impl Score {
                     (counts.correct, post.correct) = (counts.correct + 1, post.correct + 1)
                 }
                 Some(found) if found.range() == span.range() => {
-                    slip(Slip::Type { gold: span.clone(), predicted: found.clone() })
+                    mistake(Mistake::Type { gold: span.clone(), predicted: found.clone() })
                 }
-                Some(found) => slip(Slip::Boundary { gold: span.clone(), predicted: found.clone() }),
-                None => slip(Slip::Missed(span.clone())),
+                Some(found) => mistake(Mistake::Boundary { gold: span.clone(), predicted: found.clone() }),
+                None => mistake(Mistake::Missed(span.clone())),
             }
         }
         for span in predicted {
             self.types.entry(span.label().clone()).or_default().predicted += 1;
             if touching(gold, span).is_none() {
-                slip(Slip::Spurious(span.clone()));
+                mistake(Mistake::Spurious(span.clone()));
             }
         }
         self.posts.push(post);
@@ -169,22 +169,22 @@ impl Score {
     }
 
     /// The errors by kind.
-    pub fn mistakes(&self) -> Mistakes {
-        let mut mistakes = Mistakes::default();
-        for (_, slip) in &self.slips {
-            *match slip {
-                Slip::Missed(_) => &mut mistakes.missed,
-                Slip::Spurious(_) => &mut mistakes.spurious,
-                Slip::Boundary { .. } => &mut mistakes.boundary,
-                Slip::Type { .. } => &mut mistakes.wrong_type,
+    pub fn mistake_counts(&self) -> MistakeCounts {
+        let mut counts = MistakeCounts::default();
+        for (_, mistake) in &self.mistakes {
+            *match mistake {
+                Mistake::Missed(_) => &mut counts.missed,
+                Mistake::Spurious(_) => &mut counts.spurious,
+                Mistake::Boundary { .. } => &mut counts.boundary,
+                Mistake::Type { .. } => &mut counts.wrong_type,
             } += 1;
         }
-        mistakes
+        counts
     }
 
-    /// The share of tokens with the right tag.
+    /// The fraction of tokens with the right tag.
     pub fn accuracy(&self) -> f64 {
-        share(self.right_tokens, self.tokens)
+        fraction(self.right_tokens, self.tokens)
     }
 }
 

@@ -34,7 +34,7 @@ pub fn show(documents: &[Document]) -> String {
 
 /// `overlapping-span×2 title×1`
 pub fn concerns(warnings: &Warnings) -> String {
-    warnings.iter().map(|warning| format!("{}×{}", warning.concern.name(), warning.count)).collect::<Vec<_>>().join(" ")
+    warnings.iter().map(|warning| format!("{}×{}", warning.kind.name(), warning.count)).collect::<Vec<_>>().join(" ")
 }
 
 /// The options that `change` makes of the default ones.

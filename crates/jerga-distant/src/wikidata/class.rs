@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use jerga_corpus::quote;
+use jerga_corpus::{list, quote};
 
 /// The types of Falkner and others (2017) that Wikidata has classes for.
 const BUILT_IN: [(&str, &str); 11] = [
@@ -51,31 +51,39 @@ impl Class {
     }
 }
 
-impl FromStr for Class {
-    type Err = String;
+/// A setting that cannot go into a query.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum InvalidSetting {
+    #[error("expected NAME=CLASSES, as in river=Q4022, or one of {}", list(BUILT_IN.map(|class| class.0)))]
+    UnknownClass,
+    #[error("a list's name is up to 100 bytes of letters, digits, - and _, not {}", quote(.0))]
+    ListName(String),
+    #[error("expected a class such as Q4022, or a property and a class such as P106:Q177220, found {}", quote(.0))]
+    Class(String),
+    #[error("expected a language's code, such as fr or pt-br")]
+    Language,
+    #[error("expected an email address or a web page, in ASCII with no parentheses, found {}", quote(.0))]
+    Contact(String),
+    #[error("expected an http or https address, found {}", quote(.0))]
+    Endpoint(String),
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (name, roots) =
-            text.split_once('=').or(BUILT_IN.into_iter().find(|class| class.0 == text)).ok_or_else(|| {
-                format!(
-                    "expected NAME=CLASSES, as in river=Q4022, or one of {}",
-                    BUILT_IN.map(|class| class.0).join(", ")
-                )
-            })?;
+impl FromStr for Class {
+    type Err = InvalidSetting;
+
+    fn from_str(text: &str) -> Result<Self, InvalidSetting> {
+        let built_in = BUILT_IN.into_iter().find(|class| class.0 == text);
+        let (name, roots) = text.split_once('=').or(built_in).ok_or(InvalidSetting::UnknownClass)?;
         let name = name.trim();
         if !(1..=100).contains(&name.len()) || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-            return Err(format!("a list's name is up to 100 bytes of letters, digits, - and _, not {}", quote(name)));
+            return Err(InvalidSetting::ListName(name.into()));
         }
         let root = |text: &str| {
             let (property, class) =
                 text.split_once(':').map_or((Some(INSTANCE_OF), text), |(left, right)| (number(left, 'P'), right));
             let root = property.zip(number(class, 'Q')).map(|(property, class)| Root { property, class });
-            root.ok_or_else(|| {
-                format!(
-                    "expected a class such as Q4022, or a property and a class such as P106:Q177220, found {}",
-                    quote(text)
-                )
-            })
+            root.ok_or_else(|| InvalidSetting::Class(text.into()))
         };
         Ok(Self { name: name.to_owned(), roots: roots.split(',').map(str::trim).map(root).collect::<Result<_, _>>()? })
     }
@@ -86,12 +94,12 @@ impl FromStr for Class {
 pub struct Language(String);
 
 impl FromStr for Language {
-    type Err = &'static str;
+    type Err = InvalidSetting;
 
     fn from_str(code: &str) -> Result<Self, Self::Err> {
         let is_part = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if !(2..=3).contains(&code.split('-').next().map_or(0, str::len)) || !code.split('-').all(is_part) {
-            return Err("expected a language's code, such as fr or pt-br");
+            return Err(InvalidSetting::Language);
         }
         Ok(Self(code.to_ascii_lowercase()))
     }

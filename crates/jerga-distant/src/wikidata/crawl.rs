@@ -11,7 +11,7 @@ use jerga_corpus::{Error, count};
 use super::class::{Root, SUBCLASS_OF, number};
 use super::journal::Journal;
 use super::service::{Rows, Service};
-use super::{ANY_LANGUAGE, Harvest, List, Request};
+use super::{ANY_LANGUAGE, Failure, Harvest, List, Request};
 
 /// The items in a page, at first and at the least.
 const PAGE: usize = 5000;
@@ -108,7 +108,7 @@ impl Crawl<'_> {
             let subclasses = rows.iter().filter_map(|(item, _)| number(item.rsplit('/').next()?, 'Q'));
             queue.extend(subclasses.filter(|&subclass| queued.insert(subclass)));
         }
-        let cut = if items.len() < self.limit { "" } else { ", which is the --limit" };
+        let cut = if items.len() < self.limit { "" } else { ", which is the limit" };
         (self.note)(format!("Q{}: {}{cut}", top.class, count(items.len(), "item")));
         Ok(())
     }
@@ -134,11 +134,11 @@ pub fn from_service(
             match stop {
                 Stop::TooBroad(class) => {
                     let error = service.endpoint.error(format!("even the smallest query for Q{class} times out"));
-                    harvest.failure = Some(error.hint("lower --limit or --min-sitelinks, or read a dump"));
+                    harvest.failure = Some(Failure::TooBroad(error));
                 }
                 Stop::Failed(error) => {
                     harvest.lists.push(list);
-                    return Ok(Harvest { failure: Some(error), ..harvest });
+                    return Ok(Harvest { failure: Some(Failure::Other(error)), ..harvest });
                 }
             }
         }

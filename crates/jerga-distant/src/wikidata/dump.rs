@@ -6,7 +6,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use jerga_corpus::read::{Format, Labels, Options, Reader};
+use jerga_corpus::formats::LINES;
+use jerga_corpus::read::{Labels, Options, Reader};
 use jerga_corpus::{Document, Error, quote};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,7 @@ use serde_json::value::RawValue;
 
 use super::class::{Root, SUBCLASS_OF, number};
 use super::journal::Journal;
-use super::{ANY_LANGUAGE, Harvest, List, Request};
+use super::{ANY_LANGUAGE, Failure, Harvest, List, Request};
 
 /// The bytes of the dump behind one entry of the journal.
 const BATCH: usize = 32 << 20;
@@ -163,7 +164,7 @@ fn descendants(class: u64, children: &HashMap<u64, Vec<u64>>) -> HashSet<u64> {
 
 /// Reads the dump at `path`, keeping a `journal`. `progress` is told the number of lines read.
 pub fn from_dump(request: &Request, path: &Path, journal: &Path, progress: &dyn Fn(usize)) -> Result<Harvest, Error> {
-    let lines = Reader::open(path, &Options { format: Format::Lines, labels: Labels::Ignored, ..Options::default() })?;
+    let lines = Reader::open(path, &Options { format: Some(&LINES), labels: Labels::Ignored, ..Options::default() })?;
     let roots = request.classes.iter().flat_map(|class| &class.roots);
     let properties: BTreeSet<u64> = roots.map(|root| root.property).chain([SUBCLASS_OF]).collect();
     let mut journal =
@@ -195,5 +196,5 @@ pub fn from_dump(request: &Request, path: &Path, journal: &Path, progress: &dyn 
             }
         }
     })?;
-    Ok(Harvest { lists, failure })
+    Ok(Harvest { lists, failure: failure.map(Failure::Other) })
 }

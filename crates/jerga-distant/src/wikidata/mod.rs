@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use jerga_corpus::Error;
 
-pub use self::class::{Class, Language};
+pub use self::class::{Class, InvalidSetting, Language};
 pub use self::crawl::from_service;
 pub use self::dump::from_dump;
 pub use self::service::Service;
@@ -46,7 +46,15 @@ pub struct Harvest {
     /// One for each class that was reached, in order.
     pub lists: Vec<List>,
     /// What went wrong. The journal then lets another try go on from there.
-    pub failure: Option<Error>,
+    pub failure: Option<Failure>,
+}
+
+/// Why a [`Harvest`] is not whole.
+pub enum Failure {
+    /// A class has too many items for the query service.
+    TooBroad(Error),
+    /// The service or the dump failed.
+    Other(Error),
 }
 
 /// Names that are written alike in many languages have this code instead of a label in each.

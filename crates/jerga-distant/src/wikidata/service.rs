@@ -8,6 +8,8 @@ use jerga_corpus::{Error, Place, quote};
 use serde::Deserialize;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use super::InvalidSetting;
+
 /// The service gives a query 60 seconds.
 const TIMEOUT: Duration = Duration::from_secs(90);
 /// The wait after a 429 that names none, and the longest wait that a run sits through.
@@ -52,26 +54,29 @@ impl Service {
     pub const WIKIDATA: &str = "https://query.wikidata.org/sparql";
 
     /// The service at `endpoint`, which is told to reach the user at `contact`.
-    pub fn new(endpoint: &str, contact: &str, retries: u32) -> Result<Self, Error> {
+    pub fn new(endpoint: &str, contact: &str, retries: u32) -> Result<Self, InvalidSetting> {
         if contact.trim().is_empty()
             || !contact.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"()\\".contains(&byte))
         {
-            let message = format!(
-                "expected an email address or a web page, in ASCII with no parentheses, found {}",
-                quote(contact)
-            );
-            return Err(Place::file("--contact").error(message));
+            return Err(InvalidSetting::Contact(contact.into()));
         }
         if !endpoint.parse::<ureq::http::Uri>().is_ok_and(|uri| matches!(uri.scheme_str(), Some("http" | "https"))) {
-            return Err(Place::file("--endpoint")
-                .error(format!("expected an http or https address, found {}", quote(endpoint))));
+            return Err(InvalidSetting::Endpoint(endpoint.into()));
         }
+        #[expect(
+            deprecated,
+            reason = "it lacks only post-quantum key exchange, and the other provider is slow to build"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(provider.into());
         let config = ureq::Agent::config_builder()
             .user_agent(format!("jerga/{} ({})", env!("CARGO_PKG_VERSION"), contact.trim()))
             .accept("application/sparql-results+json")
             .http_status_as_error(false)
             .timeout_global(Some(TIMEOUT))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+            .tls_config(tls.build());
         Ok(Self { agent: config.build().into(), endpoint: Place::file(endpoint), retries })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jerga_corpus::score::{Counts, Score, Slip};
+use jerga_corpus::score::{Counts, Mistake, Score};
 use jerga_corpus::{Document, Label, Span, count, thousands};
 use maud::{Markup, html};
 
@@ -38,12 +38,12 @@ fn scores(score: &Score) -> Markup {
 fn confusion(score: &Score) -> Markup {
     let right = score.types.iter().map(|(label, counts)| ((Some(label), Outcome::Labelled(label)), counts.correct));
     let mut cells: BTreeMap<_, _> = right.collect();
-    for (_, slip) in &score.slips {
-        let cell = match slip {
-            Slip::Missed(gold) => (Some(gold.label()), Outcome::Missed),
-            Slip::Spurious(predicted) => (None, Outcome::Labelled(predicted.label())),
-            Slip::Boundary { gold, .. } => (Some(gold.label()), Outcome::Boundary),
-            Slip::Type { gold, predicted } => (Some(gold.label()), Outcome::Labelled(predicted.label())),
+    for (_, mistake) in &score.mistakes {
+        let cell = match mistake {
+            Mistake::Missed(gold) => (Some(gold.label()), Outcome::Missed),
+            Mistake::Spurious(predicted) => (None, Outcome::Labelled(predicted.label())),
+            Mistake::Boundary { gold, .. } => (Some(gold.label()), Outcome::Boundary),
+            Mistake::Type { gold, predicted } => (Some(gold.label()), Outcome::Labelled(predicted.label())),
         };
         *cells.entry(cell).or_default() += 1;
     }
@@ -71,32 +71,32 @@ fn confusion(score: &Score) -> Markup {
     }
 }
 
-fn describe(text: &str, slip: &Slip) -> Markup {
+fn describe(text: &str, mistake: &Mistake) -> Markup {
     let name = |span: &Span| html! { "“" bdi { (&text[span.range()]) } "” " bdi { (span.label()) } };
     html! {
-        @match slip {
-            Slip::Missed(gold) => { "missed " (name(gold)) }
-            Slip::Spurious(predicted) => { "spurious " (name(predicted)) }
-            Slip::Boundary { gold, predicted } => { "boundary " (name(predicted)) " for " (name(gold)) }
-            Slip::Type { gold, predicted } => { "type " (name(predicted)) " for " (gold.label()) }
+        @match mistake {
+            Mistake::Missed(gold) => { "missed " (name(gold)) }
+            Mistake::Spurious(predicted) => { "spurious " (name(predicted)) }
+            Mistake::Boundary { gold, predicted } => { "boundary " (name(predicted)) " for " (name(gold)) }
+            Mistake::Type { gold, predicted } => { "type " (name(predicted)) " for " (gold.label()) }
         }
     }
 }
 
 /// A whole page on `score`, the score of `predicted` against `gold`.
 pub fn evaluation(title: &str, score: &Score, gold: &[Document], predicted: &[Document]) -> String {
-    let (view, posts) = (View::new(score.types.keys()), score.slips.chunk_by(|a, b| a.0 == b.0));
+    let (view, posts) = (View::new(score.types.keys()), score.mistakes.chunk_by(|a, b| a.0 == b.0));
     let page = html! {
         (opening(title))
         h2 { "Scores" }
         (scores(score))
         h2 { "Confusion" }
         (confusion(score))
-        h2 { (count(score.slips.len(), "error")) " in " (count(posts.clone().count(), "post")) }
-        @for slips in posts {
-            @let (gold, predicted) = (&gold[slips[0].0], &predicted[slips[0].0]);
+        h2 { (count(score.mistakes.len(), "error")) " in " (count(posts.clone().count(), "post")) }
+        @for mistakes in posts {
+            @let (gold, predicted) = (&gold[mistakes[0].0], &predicted[mistakes[0].0]);
             article {
-                p.aside { (gold.place()) @for (_, slip) in slips { " · " (describe(gold.text(), slip)) } }
+                p.aside { (gold.place()) @for (_, mistake) in mistakes { " · " (describe(gold.text(), mistake)) } }
                 div.pair {
                     span.aside { "gold" } (view.marked(gold.text(), gold.spans()))
                     span.aside { "predicted" } (view.marked(predicted.text(), predicted.spans()))

@@ -7,7 +7,7 @@ use crate::Device;
 
 pub(crate) fn gelu(input: Node) -> Node {
     if !Device::of(&input).is_cpu() {
-        return burn::tensor::activation::gelu(input);
+        return burn_tensor::activation::gelu(input);
     }
     fused([Some(&input)], |[input]| {
         let mut output = input.clone();

@@ -1,7 +1,7 @@
 //! Checks each fused operation's output and gradients against the same thing in plain tensors.
 
-use burn::tensor::Tensor;
-use burn::tensor::activation::{relu, sigmoid};
+use burn_tensor::Tensor;
+use burn_tensor::activation::{relu, sigmoid};
 use jerga::internal::{TagScheme, TagSet};
 use jerga_kernels::Packing;
 use jerga_kernels::crf::FORBIDDEN;
@@ -51,7 +51,7 @@ fn columns(node: &Node, start: usize, count: usize) -> Node {
 
 #[test]
 fn the_gaussian_unit() {
-    compare([[5, 9]], |[x]| gelu(x.clone() * 4.0), |[x]| burn::tensor::activation::gelu(x.clone() * 4.0));
+    compare([[5, 9]], |[x]| gelu(x.clone() * 4.0), |[x]| burn_tensor::activation::gelu(x.clone() * 4.0));
 }
 
 #[test]

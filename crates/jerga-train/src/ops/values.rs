@@ -1,8 +1,8 @@
 //! Floats on the CPU, and their way to and from a device.
 
-use burn::backend::flex::FlexTensor;
-use burn::backend::{Flex, TensorMetadata};
-use burn::tensor::{Tensor, TensorData};
+use burn_backend::TensorMetadata;
+use burn_flex::{Flex, FlexTensor};
+use burn_tensor::{Tensor, TensorData};
 use jerga_kernels::Matrix;
 
 use super::Node;

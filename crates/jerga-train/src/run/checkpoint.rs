@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use burn::Tensor;
+use burn_tensor::Tensor;
 use jerga::internal::Archive;
 use jerga_corpus::Place;
 use serde::{Deserialize, Serialize};

@@ -291,7 +291,7 @@ impl<'a> Run<'a> {
         if let Some(encoder) = featurizer.encoder.as_mut().filter(|_| self.is_tuned()) {
             *encoder = finetune::trained(encoder, &members[0], self.schedule.encoder.precision == Precision::Int8);
         }
-        let is_own = |(part, _): &(&Part, &burn::Tensor<2>)| !matches!(part, Part::Encoder(..));
+        let is_own = |(part, _): &(&Part, &burn_tensor::Tensor<2>)| !matches!(part, Part::Encoder(..));
         let member = |(&net, weights): (&usize, &Matrices)| Member {
             featurizer: featurizer.clone(),
             lexicon: self.setup.lexicon.clone(),
@@ -323,6 +323,6 @@ impl<'a> Run<'a> {
     }
 }
 
-fn tensor(matrix: &burn::Tensor<2>) -> Tensor {
+fn tensor(matrix: &burn_tensor::Tensor<2>) -> Tensor {
     Tensor::from_floats(Values::of(matrix).data(), &matrix.dims())
 }

@@ -47,7 +47,7 @@ fn start<'a>(recipe: &'a Recipe, data: &'a Data, seed: u64) -> Run<'a> {
     Run::new(recipe, data, seed, &Device::default())
 }
 
-fn largest(matrix: &burn::Tensor<2>) -> f32 {
+fn largest(matrix: &burn_tensor::Tensor<2>) -> f32 {
     Values::of(matrix).data().iter().fold(0.0, |most, value| most.max(value.abs()))
 }
 
@@ -168,7 +168,7 @@ fn a_gpu_has_the_cpus_states_losses_gradients_and_steps() {
             run.epoch(&step, &AtomicBool::new(false), &mut |_| ()).unwrap();
             (before, gradients.remove(0), before - run.gradients(&step[0], &mut Dropout::none()).0)
         });
-        let gap = |(part, gradient): (&Part, &burn::Tensor<2>)| {
+        let gap = |(part, gradient): (&Part, &burn_tensor::Tensor<2>)| {
             largest(&(gpu.take(gradient.clone()) - found.1[part].clone())) / largest(gradient).max(1e-4)
         };
         let worst = expected.1.iter().map(gap).fold(0.0, f32::max);

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use jerga_corpus::files::write_atomically;
 use jerga_kernels::Storage;
 pub use jerga_kernels::Tensor;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
@@ -14,7 +15,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::FORMAT_VERSION;
-use crate::disk::{map_file, write_atomically};
+use crate::disk::map_file;
 use crate::error::{Cause, Error};
 
 const HEADER_KEY: &str = "jerga";

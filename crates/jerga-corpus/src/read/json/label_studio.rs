@@ -5,9 +5,9 @@ use serde_json::value::RawValue;
 
 use super::{parse, spans};
 use crate::document::Fields;
-use crate::read::marks::Mark;
+use crate::read::raw_spans::RawSpan;
 use crate::read::{Annotations, Context, Labels, Unaccepted};
-use crate::{Concern, Error, Place};
+use crate::{Error, Hint, Place, WarningKind};
 
 /// `completions` is what annotations were called before version 1.
 const LISTS: [&str; 3] = ["annotations", "completions", "predictions"];
@@ -27,12 +27,16 @@ struct Region {
     value: Option<Box<RawValue>>,
 }
 
-pub(super) fn is_task(fields: &Fields) -> bool {
+pub(crate) fn is_task(fields: &Fields) -> bool {
     fields.get("data").is_some_and(|data| data.get().starts_with('{'))
 }
 
 /// The spans of the task, or `None` if it is to be left out.
-pub(super) fn marks(task: &mut Fields, place: &Place, context: &mut Context) -> Result<Option<Vec<Mark>>, Error> {
+pub(crate) fn raw_spans(
+    task: &mut Fields,
+    place: &Place,
+    context: &mut Context,
+) -> Result<Option<Vec<RawSpan>>, Error> {
     let [annotations, completions, predictions] = LISTS.map(|name| task.shift_remove(name));
     let annotations =
         annotations.or(completions).map(|list| parse::<Vec<Annotation>>("annotations", &list, place)).transpose()?;
@@ -45,7 +49,7 @@ pub(super) fn marks(task: &mut Fields, place: &Place, context: &mut Context) -> 
         && context.options.unaccepted != Unaccepted::Error;
     let mut done: Vec<_> = annotations.into_iter().flatten().filter(|annotation| !annotation.was_cancelled).collect();
     if is_import && !predictions.is_empty() {
-        context.warnings.add(Concern::Unaccepted, "its predictions were read", place.clone());
+        context.warnings.add(WarningKind::Unaccepted, "its predictions were read", place.clone());
     }
     if done.is_empty() {
         if !is_import && !context.keeps_unaccepted("this task was skipped or has not been annotated", place)? {
@@ -61,16 +65,18 @@ pub(super) fn marks(task: &mut Fields, place: &Place, context: &mut Context) -> 
                 "the last annotation was read"
             }
             Annotations::Error => {
-                return Err(place.error("this task has several annotations").hint("pass --annotations first or last"));
+                return Err(place
+                    .error("this task has several annotations")
+                    .hint(Hint::ChangeRule(WarningKind::SeveralAnnotations)));
             }
         };
-        context.warnings.add(Concern::SeveralAnnotations, action, place.clone());
+        context.warnings.add(WarningKind::SeveralAnnotations, action, place.clone());
     }
     // Choices, ratings and relations are other questions about the post.
     let regions = done.iter().take(1).flat_map(|annotation| &annotation.result);
     let values = regions
         .filter(|region| region.kind.as_deref().is_none_or(|kind| kind.ends_with("labels")))
         .flat_map(|region| &region.value);
-    let marks = values.map(|value| spans::span("value", value, place)).collect::<Result<Vec<_>, _>>()?;
-    Ok(Some(marks.into_iter().flatten().collect()))
+    let raw_spans = values.map(|value| spans::span("value", value, place)).collect::<Result<Vec<_>, _>>()?;
+    Ok(Some(raw_spans.into_iter().flatten().collect()))
 }

@@ -6,33 +6,33 @@ use serde_json::value::RawValue;
 use super::record::{find, names};
 use super::{label_studio, parse, spans};
 use crate::document::Fields;
-use crate::read::marks::Mark;
+use crate::read::raw_spans::RawSpan;
 use crate::read::{Context, Labels};
-use crate::{Concern, Error, Place, quote};
+use crate::{Error, Hint, Place, WarningKind, quote};
 
 /// The usual names. The first four are only ever spans, and the last three may be about
 /// something else, such as a post's topic.
-pub(in crate::read) const LABEL_FIELDS: [&str; 9] =
+pub(crate) const LABEL_FIELDS: [&str; 9] =
     ["predicted_entities", "entities", "spans", "ents", "ner_tags", "ner", "label", "labels", "tags"];
 
-pub(super) enum Found {
-    Marks(Vec<Mark>),
+pub(crate) enum LabelList {
+    Spans(Vec<RawSpan>),
     /// One for each token.
     Tags(Vec<String>),
 }
 
 /// The list in the field `name`. An empty one is of tags if that is all its name can mean.
-fn read(name: &str, list: &RawValue, place: &Place) -> Result<Found, Error> {
+fn read(name: &str, list: &RawValue, place: &Place) -> Result<LabelList, Error> {
     let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
     let first = list.get().strip_prefix('[').and_then(|items| items.trim_start().chars().next());
     if is_named(&LABEL_FIELDS[..4])
         || matches!(first, None | Some('[' | '{'))
         || first == Some(']') && !is_named(&LABEL_FIELDS[4..6])
     {
-        return spans::marks(name, list, place).map(Found::Marks);
+        return spans::raw_spans(name, list, place).map(LabelList::Spans);
     }
     let text = |tag| if let Value::String(tag) = tag { tag } else { tag.to_string() };
-    Ok(Found::Tags(parse::<Vec<Value>>(name, list, place)?.into_iter().map(text).collect()))
+    Ok(LabelList::Tags(parse::<Vec<Value>>(name, list, place)?.into_iter().map(text).collect()))
 }
 
 /// The likeliest list: one with labels that fit; else one that can only be labels, so that its
@@ -45,13 +45,13 @@ fn choose(fields: &Fields, tokens: Option<usize>, place: &Place, context: &mut C
         return lists.into_iter().next();
     }
     let fits = |name: &&String| match read(name, &fields[*name], place) {
-        Ok(Found::Marks(marks)) => !marks.is_empty(),
-        Ok(Found::Tags(tags)) => Some(tags.len()) == tokens && !tags.is_empty(),
+        Ok(LabelList::Spans(raw_spans)) => !raw_spans.is_empty(),
+        Ok(LabelList::Tags(tags)) => Some(tags.len()) == tokens && !tags.is_empty(),
         Err(_) => false,
     };
     let fitting: Vec<&String> = lists.iter().filter(fits).collect();
     if fitting.len() > 1 {
-        context.warnings.add(Concern::SeveralLists, "the most usual name was read", place.clone());
+        context.warnings.add(WarningKind::SeveralLists, "the most usual name was read", place.clone());
     }
     let is_faulty = |name: &&String| {
         let items = fields[*name].get()[1..].trim_start();
@@ -61,14 +61,14 @@ fn choose(fields: &Fields, tokens: Option<usize>, place: &Place, context: &mut C
 }
 
 /// Takes the labels out of a record with this many `tokens`. `None` if the record is to be left out.
-pub(super) fn take(
+pub(crate) fn take(
     fields: &mut Fields,
     tokens: Option<usize>,
     place: &Place,
     context: &mut Context,
-) -> Result<Option<Found>, Error> {
+) -> Result<Option<LabelList>, Error> {
     if !context.wants_labels() {
-        return Ok(Some(Found::Marks(Vec::new())));
+        return Ok(Some(LabelList::Spans(Vec::new())));
     }
     let answer = fields.get("answer").map(|answer| answer.get().to_owned());
     if let Some(answer @ (r#""reject""# | r#""ignore""#)) = answer.as_deref()
@@ -88,7 +88,7 @@ pub(super) fn take(
     }
     if label_studio::is_task(fields) {
         context.has_labels = true;
-        return Ok(label_studio::marks(fields, place, context)?.map(Found::Marks));
+        return Ok(label_studio::raw_spans(fields, place, context)?.map(LabelList::Spans));
     }
     // Prodigy and Label Studio leave the list out of an annotated record that has no spans.
     let is_annotated = answer.is_some() || fields.contains_key("annotation_id");
@@ -96,7 +96,7 @@ pub(super) fn take(
     if is_needed && !is_annotated || fields.values().any(|value| spans::are_spans(value)) {
         let wanted = chosen.map_or("of spans or tags under a usual name".to_owned(), |name| quote(&name.to_string()));
         let error = place.error(format!("this record has no list {wanted}; it has {}", names(fields)));
-        return Err(error.hint("name the field that holds the spans or tags with --tag-column"));
+        return Err(error.hint(Hint::NameLabelField));
     }
-    Ok(Some(Found::Marks(Vec::new())))
+    Ok(Some(LabelList::Spans(Vec::new())))
 }

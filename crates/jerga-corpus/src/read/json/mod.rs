@@ -12,15 +12,15 @@ use std::collections::VecDeque;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-pub(super) use self::labels::LABEL_FIELDS;
-pub(super) use self::record::{TEXT_FIELDS, document};
+pub(crate) use self::labels::LABEL_FIELDS;
+pub(crate) use self::record::{TEXT_FIELDS, document};
 use self::stream::Stream;
 use super::text::Text;
-use super::{Context, Source};
+use super::{Context, PostReader};
 use crate::document::Fields;
 use crate::{Document, Error, Place, quote};
 
-pub(super) struct Records {
+pub(crate) struct Records {
     stream: Stream,
     /// The rest of a record that holds several posts.
     waiting: VecDeque<Document>,
@@ -45,7 +45,7 @@ fn parse<'a, T: Deserialize<'a>>(name: &str, value: &'a RawValue, place: &Place)
 }
 
 impl Records {
-    pub(super) fn new(mut text: Text) -> Result<Self, Error> {
+    pub(crate) fn new(mut text: Text) -> Result<Self, Error> {
         // A first line that is one of spaCy's pairs does not open an array of records.
         let head = if text.is_stream() { String::new() } else { text.head()? };
         let is_pair = |line: &str| {
@@ -82,7 +82,7 @@ impl Records {
     }
 }
 
-impl Source for Records {
+impl PostReader for Records {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
         while self.waiting.is_empty() {
             let Some((line, record)) = self.stream.next()? else { break };

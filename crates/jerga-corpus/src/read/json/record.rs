@@ -5,13 +5,13 @@ use std::ops::Range;
 use jerga_text::OffsetMap;
 use serde::Deserialize;
 
-use super::labels::{self, Found};
+use super::labels::{self, LabelList};
 use super::parse;
 use crate::document::Fields;
-use crate::read::{Column, Context, marks};
-use crate::{Concern, Document, Error, Place, count, quote};
+use crate::read::{Column, Context, raw_spans};
+use crate::{Document, Error, Hint, Place, WarningKind, count, quote};
 
-pub(in crate::read) const TEXT_FIELDS: [&str; 10] =
+pub(crate) const TEXT_FIELDS: [&str; 10] =
     ["text", "full_text", "tweet_text", "tweet", "post", "content", "body", "message", "sentence", "comment"];
 const TOKEN_FIELDS: [&str; 2] = ["tokens", "words"];
 
@@ -22,12 +22,12 @@ enum Token {
     Placed { start: usize, end: usize },
 }
 
-pub(super) fn names(fields: &Fields) -> String {
+pub(crate) fn names(fields: &Fields) -> String {
     fields.keys().take(12).map(|name| quote(name)).collect::<Vec<_>>().join(", ")
 }
 
 /// The field that the user `chose`, or else the first of `usual` that `fits`.
-pub(super) fn find(fields: &Fields, chose: Option<&Column>, usual: &[&str], fits: fn(&str) -> bool) -> Option<String> {
+pub(crate) fn find(fields: &Fields, chose: Option<&Column>, usual: &[&str], fits: fn(&str) -> bool) -> Option<String> {
     let named = |name: &str| {
         fields.get_key_value(name).or_else(|| fields.iter().find(|field| field.0.eq_ignore_ascii_case(name)))
     };
@@ -83,7 +83,7 @@ fn words(tokens: Vec<Token>, place: &Place) -> Result<Vec<String>, Error> {
 }
 
 /// A post of `words` and their `tags`, if any, in `text` if they spell it.
-pub(super) fn tagged(
+pub(crate) fn tagged(
     text: Option<&str>,
     words: Vec<String>,
     tags: Option<Vec<String>>,
@@ -115,13 +115,13 @@ fn untagged(text: String, tokens: Option<Vec<Token>>, place: &Place, context: &m
         })
     });
     if given && tokens.is_none() {
-        context.warnings.add(Concern::TextDiffers, "the text was read, and not the tokens", place.clone());
+        context.warnings.add(WarningKind::TextDiffers, "the text was read, and not the tokens", place.clone());
     }
     Document { tokens, ..Document::new(text, place.clone()) }
 }
 
 /// The post in `fields`, unless it is to be left out. `text_field` is where the user says it is.
-pub(in crate::read) fn document(
+pub(crate) fn document(
     mut fields: Fields,
     text_field: Option<Column>,
     place: Place,
@@ -140,27 +140,27 @@ pub(in crate::read) fn document(
     if text.is_none() && (tokens.is_none() || text_field.is_some()) {
         let wanted = text_field.map_or("text".to_owned(), |field| field.to_string());
         let error = place.error(format!("this record has no field {}; it has {}", quote(&wanted), names(&fields)));
-        return Err(error.hint("name the field that holds the text with --field"));
+        return Err(error.hint(Hint::NameTextField));
     }
     let Some(labels) = labels::take(&mut fields, tokens.as_ref().map(Vec::len), &place, context)? else {
         return Ok(None);
     };
     let mut document = match (text, tokens, labels) {
-        (Some(text), tokens, Found::Marks(marks)) => {
-            let spans = marks::resolve(&marks, &text, context)?;
+        (Some(text), tokens, LabelList::Spans(raw_spans)) => {
+            let spans = raw_spans::resolve(&raw_spans, &text, context)?;
             untagged(text, tokens, &place, context).with_spans(spans)
         }
-        (text, Some(tokens), Found::Tags(tags)) => {
+        (text, Some(tokens), LabelList::Tags(tags)) => {
             tagged(text.as_deref(), words(tokens, &place)?, Some(tags), &place, context)?
         }
-        (None, Some(tokens), Found::Marks(marks)) if marks.is_empty() => {
+        (None, Some(tokens), LabelList::Spans(raw_spans)) if raw_spans.is_empty() => {
             tagged(None, words(tokens, &place)?, None, &place, context)?
         }
         (None, Some(_), _) => {
             return Err(place.error("this record has spans, but no text for their offsets to count in"));
         }
         (_, None, _) => {
-            return Err(place.error("this record has tags but no tokens").hint("name their field with --token-column"));
+            return Err(place.error("this record has tags but no tokens").hint(Hint::NameTokenField));
         }
     };
     document.fields = fields;

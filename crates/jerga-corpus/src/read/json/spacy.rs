@@ -23,7 +23,7 @@ struct Token {
     ner: Option<String>,
 }
 
-pub(super) fn documents(paragraphs: &RawValue, place: &Place, context: &mut Context) -> Result<Vec<Document>, Error> {
+pub(crate) fn documents(paragraphs: &RawValue, place: &Place, context: &mut Context) -> Result<Vec<Document>, Error> {
     let sentences =
         parse::<Vec<Paragraph>>("paragraphs", paragraphs, place)?.into_iter().flat_map(|paragraph| paragraph.sentences);
     let document = |sentence: Sentence| {

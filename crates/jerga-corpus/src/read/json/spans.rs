@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::parse;
-use crate::read::marks::Mark;
+use crate::read::raw_spans::RawSpan;
 use crate::{Error, Place};
 
 #[derive(Deserialize)]
@@ -42,33 +42,33 @@ fn offset<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error>
     digits.strip_suffix(".0").unwrap_or(digits).parse().map_err(refuse)
 }
 
-/// The marks of one span: one for each of its labels.
-pub(super) fn span(name: &str, span: &RawValue, place: &Place) -> Result<Vec<Mark>, Error> {
+/// The spans that one item of a list stands for: one for each of its labels.
+pub(crate) fn span(name: &str, span: &RawValue, place: &Place) -> Result<Vec<RawSpan>, Error> {
     let Written { start, end, label, text, score, kind } = parse(name, span, place)?;
     let labels = match label.or(kind.map(Names::One)) {
         Some(Names::One(label)) => vec![label],
         Some(Names::Many(labels)) if !labels.is_empty() => labels,
         _ => return Err(place.error(format!("the span {start}..{end} has no label"))),
     };
-    let mark = |label| Mark {
+    let raw_span = |label| RawSpan {
         pieces: std::iter::once(start..end).collect(),
         label,
         text: text.clone(),
         score,
         place: place.clone(),
     };
-    Ok(labels.into_iter().map(mark).collect())
+    Ok(labels.into_iter().map(raw_span).collect())
 }
 
-pub(super) fn marks(name: &str, list: &RawValue, place: &Place) -> Result<Vec<Mark>, Error> {
-    let mut marks = Vec::new();
+pub(crate) fn raw_spans(name: &str, list: &RawValue, place: &Place) -> Result<Vec<RawSpan>, Error> {
+    let mut raw_spans = Vec::new();
     for item in parse::<Vec<&RawValue>>(name, list, place)? {
-        marks.extend(span(name, item, place)?);
+        raw_spans.extend(span(name, item, place)?);
     }
-    Ok(marks)
+    Ok(raw_spans)
 }
 
 /// Whether `value` is a list of one or more labelled spans.
-pub(super) fn are_spans(value: &RawValue) -> bool {
-    value.get().starts_with('[') && marks("", value, &Place::default()).is_ok_and(|marks| !marks.is_empty())
+pub(crate) fn are_spans(value: &RawValue) -> bool {
+    value.get().starts_with('[') && raw_spans("", value, &Place::default()).is_ok_and(|raw_spans| !raw_spans.is_empty())
 }

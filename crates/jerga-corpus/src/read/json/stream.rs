@@ -60,30 +60,30 @@ impl Scanner {
     }
 }
 
-pub(super) struct Stream {
+pub(crate) struct Stream {
     text: Text,
     state: State,
 }
 
 impl Stream {
     /// With `by_lines`, a first `[` starts a record and not an array of them.
-    pub(super) fn new(text: Text, by_lines: bool) -> Self {
+    pub(crate) fn new(text: Text, by_lines: bool) -> Self {
         Self { text, state: if by_lines { State::Lines } else { State::Start } }
     }
 
     /// Whether the records are the items of an array.
-    pub(super) fn is_array(&self) -> bool {
+    pub(crate) fn is_array(&self) -> bool {
         self.state != State::Lines
     }
 
-    /// Skips white space and gives the next byte, which is taken only if it is among `marks`.
-    fn peek(&mut self, marks: &[u8]) -> Result<Option<u8>, Error> {
+    /// Skips white space and gives the next byte, which is taken only if it is among `expected`.
+    fn peek(&mut self, expected: &[u8]) -> Result<Option<u8>, Error> {
         let mut found = None;
         loop {
             let skip = |bytes: &[u8]| {
                 let rest = bytes.trim_ascii_start();
                 found = rest.first().copied();
-                bytes.len() - rest.len() + usize::from(found.is_some_and(|byte| marks.contains(&byte)))
+                bytes.len() - rest.len() + usize::from(found.is_some_and(|byte| expected.contains(&byte)))
             };
             if !self.text.read_while(&mut Vec::new(), skip)? || found.is_some() {
                 return Ok(found);
@@ -92,7 +92,7 @@ impl Stream {
     }
 
     /// The next record's first line and text.
-    pub(super) fn next(&mut self) -> Result<Option<(usize, String)>, Error> {
+    pub(crate) fn next(&mut self) -> Result<Option<(usize, String)>, Error> {
         if self.state == State::Start {
             self.state = if self.peek(b"[")? == Some(b'[') { State::InArray } else { State::Lines };
         } else if self.state == State::InArray {

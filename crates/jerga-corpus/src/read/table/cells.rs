@@ -10,7 +10,7 @@ use crate::{Error, quote};
 const MAX_CELLS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::read) enum Dialect {
+pub(crate) enum Dialect {
     /// Tabs, or else runs of spaces. Quotes mean nothing.
     Columns,
     /// One separator, and cells that may be quoted.
@@ -18,19 +18,19 @@ pub(in crate::read) enum Dialect {
 }
 
 #[derive(Clone)]
-pub(in crate::read) struct Row {
-    pub(in crate::read) line: usize,
+pub(crate) struct Row {
+    pub(crate) line: usize,
     /// As written.
-    pub(super) text: String,
-    pub(in crate::read) cells: Vec<String>,
+    pub(crate) text: String,
+    pub(crate) cells: Vec<String>,
 }
 
 impl Row {
-    pub(in crate::read) fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.cells.iter().all(|cell| is_blank(cell))
     }
 
-    pub(super) fn cell(&self, column: usize) -> &str {
+    pub(crate) fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.trim_ascii())
     }
 }
@@ -88,7 +88,7 @@ fn split_quoted(mut rest: &str, separator: char, lenient: bool) -> Result<Vec<St
 
 impl Dialect {
     /// The cells of one line, each taken as it stands if it is not properly quoted.
-    pub(super) fn split(self, line: &str) -> Vec<String> {
+    pub(crate) fn split(self, line: &str) -> Vec<String> {
         match self {
             Self::Quoted(separator) => split_quoted(line, separator, true).unwrap_or_default(),
             Self::Columns if line.trim_ascii_end().contains('\t') => {
@@ -98,12 +98,12 @@ impl Dialect {
         }
     }
 
-    pub(super) fn row_of(self, line: usize, text: String) -> Row {
+    pub(crate) fn row_of(self, line: usize, text: String) -> Row {
         Row { line, cells: self.split(&text), text }
     }
 
     /// The next row, from one line.
-    pub(in crate::read) fn row(self, text: &mut Text) -> Result<Option<Row>, Error> {
+    pub(crate) fn row(self, text: &mut Text) -> Result<Option<Row>, Error> {
         let Some(Line { number, text: line, .. }) = text.next_line()? else { return Ok(None) };
         if line.trim_ascii_end().contains('\r') {
             let error = text.file.at(number).error("a line ends in a lone carriage return, as on old Macs");
@@ -121,7 +121,7 @@ fn checked(row: Row, text: &Text) -> Result<Row, Error> {
 }
 
 /// The next row of a table of posts `width` cells wide, in which a quoted cell may run over several lines.
-pub(super) fn long_row(text: &mut Text, separator: char, width: usize) -> Result<Option<Row>, Error> {
+pub(crate) fn long_row(text: &mut Text, separator: char, width: usize) -> Result<Option<Row>, Error> {
     let Some(Line { number, text: mut written, mut ending }) = text.next_line()? else { return Ok(None) };
     let place = text.file.at(number);
     // Tab-separated files are mostly written with no quoting at all. A quote that is left open is

@@ -1,16 +1,17 @@
 //! Finds a table's separator and its header, if it has one.
 
+use super::Style;
 use super::cells::Dialect;
 use super::sample::is_number;
 use crate::Tag;
 use crate::read::json::TEXT_FIELDS;
 use crate::read::text::is_blank;
-use crate::read::{Column, Format, Options};
+use crate::read::{Column, Options};
 
-pub(super) const TOKEN_NAMES: [&str; 8] = ["token", "word", "form", "tokens", "words", "palabra", "mot", "parola"];
-pub(super) const TAG_NAMES: [&str; 12] =
+pub(crate) const TOKEN_NAMES: [&str; 8] = ["token", "word", "form", "tokens", "words", "palabra", "mot", "parola"];
+pub(crate) const TAG_NAMES: [&str; 12] =
     ["ner", "nertag", "nertags", "netag", "tag", "tags", "label", "labels", "entity", "bio", "iob", "etiqueta"];
-pub(super) const POST_NAMES: [&str; 13] = [
+pub(crate) const POST_NAMES: [&str; 13] = [
     "sentenceid",
     "sentid",
     "sentence",
@@ -26,7 +27,7 @@ pub(super) const POST_NAMES: [&str; 13] = [
     "id",
 ];
 
-pub(super) const PREDICTION_NAMES: [&str; 4] = ["predictedtag", "predicted", "prediction", "pred"];
+pub(crate) const PREDICTION_NAMES: [&str; 4] = ["predictedtag", "predicted", "prediction", "pred"];
 
 /// The header is among this many first lines.
 const SEARCHED: usize = 10;
@@ -38,39 +39,39 @@ fn plain(name: &str) -> String {
 
 /// A table's first line of names.
 #[derive(Clone, Default)]
-pub(super) struct Header {
-    pub(super) line: usize,
-    pub(super) names: Vec<String>,
+pub(crate) struct Header {
+    pub(crate) line: usize,
+    pub(crate) names: Vec<String>,
 }
 
 impl Header {
     /// The column with the first of `names` that any has.
-    pub(super) fn find(&self, names: &[&str]) -> Option<usize> {
+    pub(crate) fn find(&self, names: &[&str]) -> Option<usize> {
         names.iter().find_map(|name| self.names.iter().position(|found| plain(found) == plain(name)))
     }
 
-    pub(super) fn has_name(&self, column: usize, names: &[&str]) -> bool {
+    pub(crate) fn has_name(&self, column: usize, names: &[&str]) -> bool {
         self.names.get(column).is_some_and(|name| names.contains(&&*plain(name)))
     }
 
     /// `id`, `text_id`, `tweet_num`
-    pub(super) fn is_id(&self, column: usize) -> bool {
+    pub(crate) fn is_id(&self, column: usize) -> bool {
         let name = self.names[column].to_lowercase();
         ["id", "idx", "num", "number", "no"].contains(&name.rsplit(['_', ' ', '-']).next().unwrap_or_default())
     }
 
     /// The column that would hold whole posts.
-    pub(super) fn texts(&self) -> Option<usize> {
+    pub(crate) fn texts(&self) -> Option<usize> {
         self.find(&TEXT_FIELDS)
     }
 
     /// The column that would hold tokens.
-    pub(super) fn tokens(&self) -> Option<usize> {
+    pub(crate) fn tokens(&self) -> Option<usize> {
         self.find(&TOKEN_NAMES).or_else(|| self.texts())
     }
 
     /// The column that the user chose, if there is one like that.
-    pub(super) fn chosen(&self, column: &Column) -> Option<usize> {
+    pub(crate) fn chosen(&self, column: &Column) -> Option<usize> {
         match column {
             Column::Number(number) => Some(number.get() - 1),
             Column::Name(name) => self.names.iter().position(|found| found == name).or_else(|| self.find(&[name])),
@@ -78,7 +79,7 @@ impl Header {
     }
 
     /// What a column is called in JSON.
-    pub(super) fn name(&self, column: usize) -> String {
+    pub(crate) fn name(&self, column: usize) -> String {
         let is_usable = |name: &&String| !name.is_empty() && !self.names[..column].contains(name);
         self.names.get(column).filter(is_usable).cloned().unwrap_or_else(|| format!("column_{}", column + 1))
     }
@@ -113,23 +114,23 @@ impl Header {
     }
 }
 
-pub(super) fn has_tag(cells: &[String]) -> bool {
+pub(crate) fn has_tag(cells: &[String]) -> bool {
     cells.iter().skip(1).any(|cell| Tag::is_evident(cell.trim()))
 }
 
 /// How the table that starts with `head` is written. Of dialects that fit alike, the last wins.
-pub(super) fn recognise(head: &str, format: Format, options: &Options) -> (Dialect, Option<Header>) {
-    let quoted = if format == Format::Csv { ['\t', ';', ','] } else { [';', ',', '\t'] }.map(Dialect::Quoted);
-    match Header::search(head, &quoted, options).filter(|_| format != Format::Conll) {
+pub(crate) fn recognise(head: &str, style: Style, options: &Options) -> (Dialect, Option<Header>) {
+    let quoted = if style == Style::Csv { ['\t', ';', ','] } else { [';', ',', '\t'] }.map(Dialect::Quoted);
+    match Header::search(head, &quoted, options).filter(|_| style != Style::Columns) {
         Some((dialect, header)) if header.names.len() > 1 => return (dialect, Some(header)),
         // With one column nothing separates cells, and a comma in a post is text.
-        Some((_, header)) if format == Format::Csv || header.line == 1 => return (Dialect::Quoted('\0'), Some(header)),
+        Some((_, header)) if style == Style::Csv || header.line == 1 => return (Dialect::Quoted('\0'), Some(header)),
         _ => {}
     }
     let rows = |dialect: Dialect, test: fn(&[String]) -> bool| {
         head.lines().take(200).filter(|line| test(&dialect.split(line))).count()
     };
-    if format == Format::Csv || options.field.is_some() {
+    if style == Style::Csv || options.field.is_some() {
         let fit = |&dialect: &Dialect| (rows(dialect, has_tag), rows(dialect, |cells| cells.len() > 1));
         return (quoted.into_iter().max_by_key(fit).unwrap_or(Dialect::Columns), None);
     }

@@ -4,47 +4,47 @@ use super::cells::Dialect;
 use super::header::{Header, POST_NAMES, PREDICTION_NAMES, TAG_NAMES};
 use super::sample::{Sample, is_number};
 use crate::read::{Column, Labels, Options};
-use crate::{Error, Place, Tag, count, quote};
+use crate::{Error, Hint, Place, Tag, count, quote};
 
 /// Where CoNLL-U's last column keeps an entity tag.
 const MISC_KEYS: [&str; 4] = ["NER=", "NE=", "name=", "ner="];
 
 #[derive(Debug, Default)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     /// The usual number of cells.
-    pub(super) width: usize,
-    pub(super) token: usize,
-    pub(super) tag: Option<usize>,
+    pub(crate) width: usize,
+    pub(crate) token: usize,
+    pub(crate) tag: Option<usize>,
     /// The columns of ids: a change in any starts a post.
-    pub(super) posts: Vec<usize>,
+    pub(crate) posts: Vec<usize>,
     /// Whether the first column counts tokens, as in CoNLL-U.
-    pub(super) numbered: bool,
+    pub(crate) numbered: bool,
     /// Whether the tag is one of several `key=value` pairs.
-    pub(super) misc: bool,
+    pub(crate) misc: bool,
     /// Whether the two columns before the token are its first and last character's offsets.
-    pub(super) calcs: bool,
+    pub(crate) calcs: bool,
     /// Whether several tabs in a row are one separator.
-    pub(super) padded: bool,
+    pub(crate) padded: bool,
 }
 
 /// The tag among CoNLL-U's `SpaceAfter=No|NER=B-PER`.
-pub(super) fn misc_tag(cell: &str) -> Option<&str> {
+pub(crate) fn misc_tag(cell: &str) -> Option<&str> {
     cell.split('|').find_map(|pair| MISC_KEYS.iter().find_map(|key| pair.strip_prefix(key)))
 }
 
 /// `3-4` or `3.1`: a CoNLL-U row that repeats other tokens or is not in the text.
-pub(super) fn is_extra_node(id: &str) -> bool {
+pub(crate) fn is_extra_node(id: &str) -> bool {
     id.split_once(['-', '.']).is_some_and(|(first, second)| is_number(first) && is_number(second))
 }
 
-pub(super) fn unpad(cells: &mut Vec<String>) {
+pub(crate) fn unpad(cells: &mut Vec<String>) {
     let mut first = true;
     cells.retain(|cell| std::mem::take(&mut first) || !cell.is_empty());
 }
 
 impl Layout {
     /// The layout of the table in `file` that starts with `sample`.
-    pub(super) fn infer(
+    pub(crate) fn infer(
         mut sample: Sample,
         dialect: Dialect,
         header: Option<&Header>,
@@ -61,16 +61,15 @@ impl Layout {
         layout.width = header.map_or_else(|| sample.width(), |header| header.names.len());
         let first = file.at(header.map_or_else(|| sample.0.first().map_or(1, |row| row.line), |header| header.line));
         let has = header.map_or_else(|| count(layout.width, "column"), |header| header.names.join(", "));
-        let choose = |column: &Option<Column>, flag: &str| {
+        let choose = |column: &Option<Column>, content: &str| {
             let Some(column) = column else { return Ok(None) };
             let found = header.unwrap_or(&Header::default()).chosen(column).filter(|&found| found < layout.width);
             found.map(Some).ok_or_else(|| {
-                first.error(format!("there is no column {column} for {flag}; the file has {has}")).fatal()
+                first.error(format!("there is no column {column} for {content}; the file has {has}")).fatal()
             })
         };
-        let (token, tag) =
-            (choose(&options.token_column, "--token-column")?, choose(&options.tag_column, "--tag-column")?);
-        let post = choose(&options.post_column, "--post-column")?;
+        let (token, tag) = (choose(&options.token_column, "the tokens")?, choose(&options.tag_column, "the tags")?);
+        let post = choose(&options.post_column, "the posts' ids")?;
         match header {
             Some(header) => layout.read_header(header, &sample, token),
             None => layout.read_rows(&sample, dialect, token),
@@ -92,9 +91,7 @@ impl Layout {
         if token.is_none() && (is_missing || is_doubtful && !sample.0.is_empty() && options.labels != Labels::Required)
         {
             let error = first.error(format!("no column is called token or text; the file has {has}"));
-            return Err(error
-                .hint("name or number the column of posts with --field, or that of tokens with --token-column")
-                .fatal());
+            return Err(error.hint(Hint::NameTextOrTokenColumn).fatal());
         }
         layout.tag = tag.filter(|_| options.labels.are_wanted());
         layout.misc = layout.tag.is_some_and(|tag| sample.count(tag, |cell| misc_tag(cell).is_some()) > 0);
@@ -105,9 +102,7 @@ impl Layout {
                 quote(&row.text)
             );
             let error = file.at(row.line).error(format!("expected a token and a tag, found {found}"));
-            return Err(error
-                .hint("name the column with --tag-column; if tags are numbers, list them with --labels")
-                .fatal());
+            return Err(error.hint(Hint::NameTagColumnOrListTags).fatal());
         }
         Ok(layout)
     }

@@ -1,6 +1,6 @@
 //! Column files, CSV and TSV: tables with a row a token or a row a post.
 
-pub(super) mod cells;
+pub(crate) mod cells;
 mod header;
 mod layout;
 mod posts;
@@ -12,20 +12,29 @@ use self::header::{Header, TAG_NAMES, TOKEN_NAMES};
 use self::sample::{Sample, is_number};
 pub(crate) use self::tokens::is_document_marker;
 use super::text::Text;
-use super::{Context, Format, Labels, Options, Source};
-use crate::echo::{Echo, Role};
-use crate::{Concern, Error};
+use super::{Context, Labels, Options, PostReader};
+use crate::input_lines::{InputLines, Role};
+use crate::{Error, WarningKind};
 
-/// Adds a line to `echo`, if lines are being kept.
-fn remember(echo: &mut Option<Echo>, role: Role, line: &str) {
-    if let Some(echo) = echo {
-        echo.lines.push((role, line.to_owned()));
+/// What a table is expected to be. Its separator is found from its first lines.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    /// Tabs or spaces, with no quoting.
+    Columns,
+    Csv,
+    Tsv,
+}
+
+/// Adds a line to `input_lines`, if lines are being kept.
+fn remember(input_lines: &mut Option<InputLines>, role: Role, line: &str) {
+    if let Some(input_lines) = input_lines {
+        input_lines.lines.push((role, line.to_owned()));
     }
 }
 
 /// The lines kept since the last call.
-fn recall(echo: &mut Option<Echo>) -> Option<Echo> {
-    echo.as_mut().map(|echo| Echo { lines: std::mem::take(&mut echo.lines), ..*echo })
+fn recall(input_lines: &mut Option<InputLines>) -> Option<InputLines> {
+    input_lines.as_mut().map(|input_lines| InputLines { lines: std::mem::take(&mut input_lines.lines), ..*input_lines })
 }
 
 /// Whether a row is a whole post. A column called `text` holds tokens if tags stand beside it, and
@@ -39,20 +48,20 @@ fn holds_posts(sample: &Sample, header: &Header, options: &Options) -> bool {
 }
 
 /// Whether the text that starts with `head` is a table with tabs and a header.
-pub(super) fn has_header(head: &str, options: &Options) -> bool {
-    let (dialect, header) = header::recognise(head, Format::Tsv, options);
+pub(crate) fn has_header(head: &str, options: &Options) -> bool {
+    let (dialect, header) = header::recognise(head, Style::Tsv, options);
     dialect == Dialect::Quoted('\t') && header.is_some_and(|header| header.tokens().is_some())
 }
 
-pub(super) fn open(mut text: Text, format: Format, context: &mut Context) -> Result<Box<dyn Source>, Error> {
+pub(crate) fn open(mut text: Text, style: Style, context: &mut Context) -> Result<Box<dyn PostReader>, Error> {
     let options = &context.options;
     // A stream of columns is tagged as it comes, so its head cannot be waited for.
-    let head = if format == Format::Conll && options.labels == Labels::Ignored && text.is_stream() {
+    let head = if style == Style::Columns && options.labels == Labels::Ignored && text.is_stream() {
         String::new()
     } else {
         text.head()?
     };
-    let (dialect, header) = header::recognise(&head, format, options);
+    let (dialect, header) = header::recognise(&head, style, options);
     let last = header.as_ref().map_or(0, |header| header.line);
     let rows =
         (1..).zip(head.lines()).skip(last).take(Sample::ROWS).map(|(line, text)| dialect.row_of(line, text.to_owned()));
@@ -64,16 +73,16 @@ pub(super) fn open(mut text: Text, format: Format, context: &mut Context) -> Res
         Dialect::Quoted(separator) => (separator, true),
         Dialect::Columns => ('\t', false),
     };
-    let mut echo = options.echo.then_some(Echo { lines: Vec::new(), separator, quoted, posts });
+    let mut input_lines = options.keep_lines.then_some(InputLines { lines: Vec::new(), separator, quoted, posts });
     while let Some(row) = if text.line <= last { dialect.row(&mut text)? } else { None } {
         if row.line < last && !row.is_blank() {
-            context.warnings.add(Concern::Title, "passed over", context.file.at(row.line));
+            context.warnings.add(WarningKind::Title, "passed over", context.file.at(row.line));
         }
-        remember(&mut echo, if row.line == last { Role::Header } else { Role::Other }, &row.text);
+        remember(&mut input_lines, if row.line == last { Role::Header } else { Role::Other }, &row.text);
     }
     Ok(if posts {
-        Box::new(posts::Posts::new(text, separator, header, &sample, echo, context)?)
+        Box::new(posts::Posts::new(text, separator, header, &sample, input_lines, context)?)
     } else {
-        Box::new(tokens::Tokens::new(text, dialect, header, echo, context)?)
+        Box::new(tokens::Tokens::new(text, dialect, header, input_lines, context)?)
     })
 }

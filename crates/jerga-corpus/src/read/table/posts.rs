@@ -6,29 +6,29 @@ use super::cells::long_row;
 use super::header::Header;
 use super::sample::Sample;
 use super::{recall, remember};
-use crate::echo::{Echo, Role};
+use crate::input_lines::{InputLines, Role};
 use crate::read::json::{self, LABEL_FIELDS};
 use crate::read::text::Text;
-use crate::read::{Column, Context, Source};
+use crate::read::{Column, Context, PostReader};
 use crate::{Document, Error, count};
 
-pub(super) struct Posts {
+pub(crate) struct Posts {
     text: Text,
     separator: char,
     header: Header,
     column: usize,
     /// The column of spans, each cell a JSON list.
     spans: Option<usize>,
-    echo: Option<Echo>,
+    input_lines: Option<InputLines>,
 }
 
 impl Posts {
-    pub(super) fn new(
+    pub(crate) fn new(
         text: Text,
         separator: char,
         header: Option<Header>,
         sample: &Sample,
-        echo: Option<Echo>,
+        input_lines: Option<InputLines>,
         context: &Context,
     ) -> Result<Self, Error> {
         let (header, options) = (header.unwrap_or_default(), &context.options);
@@ -50,15 +50,15 @@ impl Posts {
             usual.iter().filter_map(|name| header.find(&[name])).find(has_lists).or_else(|| header.find(&["entities"]))
         };
         let spans = options.tag_column.as_ref().map_or_else(found, |column| header.chosen(column));
-        Ok(Self { text, separator, header, column, spans, echo })
+        Ok(Self { text, separator, header, column, spans, input_lines })
     }
 }
 
-impl Source for Posts {
+impl PostReader for Posts {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
         while let Some(row) = long_row(&mut self.text, self.separator, self.header.names.len())? {
             if row.is_blank() && row.text.trim() != "\"\"" {
-                remember(&mut self.echo, Role::Blank, &row.text);
+                remember(&mut self.input_lines, Role::Blank, &row.text);
                 continue;
             }
             let (place, width) = (context.file.at(row.line), self.header.names.len());
@@ -91,14 +91,14 @@ impl Source for Posts {
             if let Some(document) = json::document(record.fields, field, place, context)? {
                 // Short rows are filled out, so that an added cell lands under its name.
                 let filling = self.separator.to_string().repeat(width.saturating_sub(row.cells.len()));
-                remember(&mut self.echo, Role::Post, &(row.text + &filling));
-                return Ok(Some(Document { echo: recall(&mut self.echo), ..document }));
+                remember(&mut self.input_lines, Role::Post, &(row.text + &filling));
+                return Ok(Some(Document { input_lines: recall(&mut self.input_lines), ..document }));
             }
         }
         Ok(None)
     }
 
-    fn leftover(&mut self) -> Option<Echo> {
-        self.echo.take()
+    fn leftover(&mut self) -> Option<InputLines> {
+        self.input_lines.take()
     }
 }

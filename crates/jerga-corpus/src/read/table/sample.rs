@@ -3,54 +3,54 @@
 use super::cells::Row;
 use crate::Tag;
 
-pub(super) fn is_number(cell: &str) -> bool {
+pub(crate) fn is_number(cell: &str) -> bool {
     !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Rows that are neither blank nor comments.
 #[derive(Clone)]
-pub(super) struct Sample(pub(super) Vec<Row>);
+pub(crate) struct Sample(pub(crate) Vec<Row>);
 
 impl Sample {
     /// How many rows are looked at.
-    pub(super) const ROWS: usize = 200;
+    pub(crate) const ROWS: usize = 200;
 
-    pub(super) fn count(&self, column: usize, test: impl Fn(&str) -> bool) -> usize {
+    pub(crate) fn count(&self, column: usize, test: impl Fn(&str) -> bool) -> usize {
         self.0.iter().filter(|row| test(row.cell(column))).count()
     }
 
-    pub(super) fn all(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
+    pub(crate) fn all(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
         self.count(column, test) == self.0.len()
     }
 
-    pub(super) fn mostly(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
+    pub(crate) fn mostly(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
         2 * self.count(column, test) > self.0.len()
     }
 
     /// A third will do: in the IO scheme, only `O` is plainly a tag.
-    pub(super) fn has_tags(&self, column: usize) -> bool {
+    pub(crate) fn has_tags(&self, column: usize) -> bool {
         self.count(column, Tag::is_evident) >= self.0.len().div_ceil(3).max(1)
     }
 
     /// The share of a column's cells that pass `test` with the cell on the line above.
-    pub(super) fn follows(&self, column: usize, test: impl Fn(&str, &str) -> bool) -> f64 {
+    pub(crate) fn follows(&self, column: usize, test: impl Fn(&str, &str) -> bool) -> f64 {
         let pairs = || self.0.windows(2).filter(|pair| pair[0].line + 1 == pair[1].line);
         pairs().filter(|pair| test(pair[0].cell(column), pair[1].cell(column))).count() as f64
             / pairs().count().max(1) as f64
     }
 
     /// The share of a column's cells that repeat the one above or are left empty, as a post's id does.
-    pub(super) fn repeats(&self, column: usize) -> f64 {
+    pub(crate) fn repeats(&self, column: usize) -> f64 {
         self.follows(column, |above, cell| cell == above || cell.is_empty())
     }
 
     /// The usual number of cells.
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         let widths = || self.0.iter().map(|row| row.cells.len());
         widths().max_by_key(|&width| (widths().filter(|&other| other == width).count(), width)).unwrap_or(0)
     }
 
-    pub(super) fn is_even(&self) -> bool {
+    pub(crate) fn is_even(&self) -> bool {
         self.0.iter().all(|row| row.cells.len() == self.0[0].cells.len())
     }
 }

@@ -7,10 +7,10 @@ use super::header::Header;
 use super::layout::{self, Layout};
 use super::sample::Sample;
 use super::{recall, remember};
-use crate::echo::{Echo, Role};
+use crate::input_lines::{InputLines, Role};
 use crate::read::text::{MAX_RECORD, Text};
-use crate::read::{Context, Labels, Source};
-use crate::{Concern, Document, Error, Place, Tag, count, quote};
+use crate::read::{Context, Labels, PostReader};
+use crate::{Document, Error, Hint, Place, Tag, WarningKind, count, quote};
 
 /// A file that is one post of more tokens than this has probably lost its boundaries.
 const UNBROKEN: usize = 500;
@@ -65,22 +65,22 @@ impl Post {
     }
 }
 
-pub(super) struct Tokens {
+pub(crate) struct Tokens {
     text: Text,
     dialect: Dialect,
     header: Header,
     layout: Layout,
     ahead: VecDeque<Result<Row, Error>>,
     has_boundaries: bool,
-    echo: Option<Echo>,
+    input_lines: Option<InputLines>,
 }
 
 impl Tokens {
-    pub(super) fn new(
+    pub(crate) fn new(
         mut text: Text,
         dialect: Dialect,
         header: Option<Header>,
-        mut echo: Option<Echo>,
+        mut input_lines: Option<InputLines>,
         context: &Context,
     ) -> Result<Self, Error> {
         let is_token = |row: &Row| {
@@ -113,9 +113,17 @@ impl Tokens {
         )
         .map_err(first_cause)?;
         if dialect == Dialect::Columns && layout.width > 1 && !rows.iter().any(|row| row.text.contains('\t')) {
-            echo.iter_mut().for_each(|echo| echo.separator = ' ');
+            input_lines.iter_mut().for_each(|input_lines| input_lines.separator = ' ');
         }
-        Ok(Self { text, dialect, header: header.unwrap_or_default(), layout, ahead, has_boundaries: false, echo })
+        Ok(Self {
+            text,
+            dialect,
+            header: header.unwrap_or_default(),
+            layout,
+            ahead,
+            has_boundaries: false,
+            input_lines,
+        })
     }
 
     /// The columns that are neither the token, its tag nor the post's id.
@@ -166,12 +174,10 @@ impl Tokens {
         let found = if lacks_tag { "an empty tag".to_owned() } else { count(row.cells.len(), "column") };
         let error = place.error(format!("expected {expected}, found {found}: {}", quote(&row.text)));
         Err(error.hint(match self.dialect {
-            Dialect::Quoted(_) if row.text.matches('"').count() % 2 == 1 => "a token cannot hold a line break",
-            _ if row.cells.len() <= width => {
-                "every token needs a tag; if the tag is in another column, pass --tag-column"
-            }
-            Dialect::Columns => "a token may hold a space only where tabs separate the columns",
-            Dialect::Quoted(_) => "a cell that holds the separator must be in quotes",
+            Dialect::Quoted(_) if row.text.matches('"').count() % 2 == 1 => "a token cannot hold a line break".into(),
+            _ if row.cells.len() <= width => Hint::NameTagColumn,
+            Dialect::Columns => "a token may hold a space only where tabs separate the columns".into(),
+            Dialect::Quoted(_) => "a cell that holds the separator must be in quotes".into(),
         }))
     }
 
@@ -223,7 +229,7 @@ impl Tokens {
             }
             Role::Other
         } else if [0, self.layout.token].iter().any(|&column| is_document_marker(row.cell(column), !post.has_begun())) {
-            remember(&mut self.echo, Role::Other, &row.text);
+            remember(&mut self.input_lines, Role::Other, &row.text);
             return post.has_begun();
         } else {
             let ids = || self.layout.posts.iter().map(|&column| row.cell(column));
@@ -239,19 +245,22 @@ impl Tokens {
                 post.error.get_or_insert(error);
                 false
             });
-            if let Some(echo) = self.echo.as_ref().filter(|echo| echo.quoted) {
-                row.text.extend(std::iter::repeat_n(echo.separator, self.layout.width.saturating_sub(row.cells.len())));
+            if let Some(input_lines) = self.input_lines.as_ref().filter(|input_lines| input_lines.quoted) {
+                row.text.extend(std::iter::repeat_n(
+                    input_lines.separator,
+                    self.layout.width.saturating_sub(row.cells.len()),
+                ));
             }
             if added { Role::Token } else { Role::Other }
         };
-        remember(&mut self.echo, role, &row.text);
+        remember(&mut self.input_lines, role, &row.text);
         // An empty row in a spreadsheet means nothing when the posts have ids.
         role == Role::Blank && post.has_begun() && self.layout.posts.is_empty()
     }
 
     fn finish(&mut self, post: Post, context: &mut Context) -> Result<Option<Document>, Error> {
         if let Some(error) = post.error {
-            recall(&mut self.echo);
+            recall(&mut self.input_lines);
             return Err(error);
         }
         let Some(&first) = post.lines.first() else { return Ok(None) };
@@ -264,11 +273,11 @@ impl Tokens {
             let names = self.others().map(|column| self.header.name(column));
             document.set_field("columns", &names.zip(post.others).collect::<indexmap::IndexMap<_, _>>());
         }
-        Ok(Some(Document { lines: post.lines, echo: recall(&mut self.echo), ..document }))
+        Ok(Some(Document { lines: post.lines, input_lines: recall(&mut self.input_lines), ..document }))
     }
 }
 
-impl Source for Tokens {
+impl PostReader for Tokens {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
         let mut post = Post::default();
         while let Some(row) = self.ahead.pop_front().or_else(|| self.dialect.row(&mut self.text).transpose()) {
@@ -278,7 +287,8 @@ impl Source for Tokens {
                 Ok(row) => {
                     post.bytes +=
                         if post.has_begun() { row.text.len() + 8 * row.cells.len().saturating_sub(2) } else { 0 };
-                    let lines = self.echo.as_ref().map_or(post.lines.len(), |echo| echo.lines.len());
+                    let lines =
+                        self.input_lines.as_ref().map_or(post.lines.len(), |input_lines| input_lines.lines.len());
                     if lines > MAX_LINES || post.bytes > MAX_RECORD {
                         let error =
                             context.file.at(row.line).error("a post runs past the limit of 5,000,000 lines or 64 MiB");
@@ -292,12 +302,12 @@ impl Source for Tokens {
             }
         }
         if !self.has_boundaries && post.lines.len() > UNBROKEN {
-            context.warnings.add(Concern::Unbroken, "read as one post", context.file.clone());
+            context.warnings.add(WarningKind::Unbroken, "read as one post", context.file.clone());
         }
         self.finish(post, context)
     }
 
-    fn leftover(&mut self) -> Option<Echo> {
-        self.echo.take()
+    fn leftover(&mut self) -> Option<InputLines> {
+        self.input_lines.take()
     }
 }

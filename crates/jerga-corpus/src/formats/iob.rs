@@ -1,24 +1,29 @@
-//! Files with a post a line: plain, or in spaCy's `token|tag` layout.
+//! spaCy's layout with a post a line: `token|tag token|tag`.
 
-use super::text::{Text, is_blank};
-use super::{Context, Source};
+use super::{Format, InputFormat, Open};
+use crate::read::text::{Text, is_blank};
+use crate::read::{Context, PostReader};
 use crate::{Document, Error, Tag, quote};
 
-pub(super) struct Plain(pub(super) Text);
+pub(super) const FORMAT: Format = Format {
+    inputs: &[InputFormat {
+        resembles: |head| head.often(is_iob),
+        ..InputFormat::new("iob", "A post a line, as `token|tag token|tag`.", Open::Text(open))
+    }],
+    outputs: &[],
+};
 
-impl Source for Plain {
-    fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
-        Ok(self.0.next_line()?.map(|line| Document::new(line.text, context.file.at(line.number))))
-    }
-}
-
-pub(super) struct Iob(pub(super) Text);
-
-pub(super) fn is_iob(line: &str) -> bool {
+fn is_iob(line: &str) -> bool {
     line.split_ascii_whitespace().all(|item| item.rsplit_once('|').is_some_and(|(_, tag)| Tag::is_evident(tag)))
 }
 
-impl Source for Iob {
+fn open(text: Text, _: &mut Context) -> Result<Box<dyn PostReader>, Error> {
+    Ok(Box::new(Iob(text)))
+}
+
+struct Iob(Text);
+
+impl PostReader for Iob {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
         let line = loop {
             match self.0.next_line()? {

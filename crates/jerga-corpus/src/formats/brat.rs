@@ -4,15 +4,28 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::marks::{self, Mark};
-use super::text::Text;
-use super::{Context, Labels, Source};
-use crate::{Document, Error, Place, quote};
+use super::{Format, InputFormat, Open};
+use crate::read::raw_spans::{self, RawSpan};
+use crate::read::text::Text;
+use crate::read::{Context, Labels, PostReader};
+use crate::{Document, Error, Place, files, quote};
+
+pub(super) const FORMAT: Format = Format {
+    inputs: &[InputFormat {
+        extensions: &["ann"],
+        ..InputFormat::new("brat", "A folder of `.txt` and `.ann` files.", Open::Folder(open))
+    }],
+    outputs: &[],
+};
+
+fn open(path: &Path, context: &mut Context) -> Result<Box<dyn PostReader>, Error> {
+    Ok(Box::new(Folder::open(path, &context.file)?))
+}
 
 /// The text and the annotations of each name.
 type Pairs = BTreeMap<PathBuf, [Option<PathBuf>; 2]>;
 
-pub(super) struct Folder {
+struct Folder {
     pairs: Pairs,
     annotated: bool,
 }
@@ -35,11 +48,10 @@ fn list(folder: &Path, deep: bool, pairs: &mut Pairs) -> io::Result<()> {
 
 impl Folder {
     /// `path` is a folder, or one file of a pair.
-    pub(super) fn open(path: &Path, file: &Place) -> Result<Self, Error> {
-        let (mut pairs, is_folder) =
-            (Pairs::new(), path.metadata().map_err(|error| file.error(error).fatal())?.is_dir());
-        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        list(if is_folder { path } else { parent }, is_folder, &mut pairs)
+    fn open(path: &Path, file: &Place) -> Result<Self, Error> {
+        let is_folder = path.metadata().map_err(|error| file.error(error).fatal())?.is_dir();
+        let mut pairs = Pairs::new();
+        list(if is_folder { path } else { files::folder(path) }, is_folder, &mut pairs)
             .map_err(|error| file.error(error).fatal())?;
         pairs.retain(|name, _| is_folder || name.file_name() == path.file_stem());
         if pairs.is_empty() {
@@ -53,8 +65,8 @@ impl Folder {
 }
 
 /// The text-bound annotations. Relations, events, attributes and notes are not entities.
-fn read_marks(mut text: Text) -> Result<Vec<Mark>, Error> {
-    let mut marks = Vec::new();
+fn read_spans(mut text: Text) -> Result<Vec<RawSpan>, Error> {
+    let mut raw_spans = Vec::new();
     while let Some(line) = text.next_line()? {
         let place = text.file.at(line.number);
         if line.text.trim().is_empty() || line.text.starts_with(['R', 'E', 'A', 'M', 'N', '#', '*']) {
@@ -67,7 +79,7 @@ fn read_marks(mut text: Text) -> Result<Vec<Mark>, Error> {
                 piece.trim().split_once(' ').and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?))
             };
             let pieces = pieces.split(';').map(piece).collect::<Option<_>>()?;
-            Some(Mark {
+            Some(RawSpan {
                 pieces,
                 label: label.to_owned(),
                 text: cells.next().map(str::to_owned),
@@ -75,14 +87,14 @@ fn read_marks(mut text: Text) -> Result<Vec<Mark>, Error> {
                 place: place.clone(),
             })
         };
-        marks.push(parse().ok_or_else(|| {
+        raw_spans.push(parse().ok_or_else(|| {
             place.error(format!("expected T1 TAB LABEL START END TAB text, found {}", quote(&line.text)))
         })?);
     }
-    Ok(marks)
+    Ok(raw_spans)
 }
 
-impl Source for Folder {
+impl PostReader for Folder {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
         if !self.annotated && context.options.labels == Labels::Required {
             return Err(context.file.error("there is no .ann file here, so there are no labels").fatal());
@@ -93,8 +105,8 @@ impl Source for Folder {
             let missing = || Place::path(&name.with_added_extension("ann")).error("there is no .txt file of this name");
             let text = Text::open(&text.ok_or_else(missing)?, encoding)?;
             let place = text.file.clone();
-            let marks = match annotations.filter(|_| context.wants_labels()) {
-                Some(path) => read_marks(Text::open(&path, encoding)?)?,
+            let raw_spans = match annotations.filter(|_| context.wants_labels()) {
+                Some(path) => read_spans(Text::open(&path, encoding)?)?,
                 None if !self.annotated || !context.wants_labels() => Vec::new(),
                 None if context.keeps_unaccepted("there is no .ann file of this name", &place)? => Vec::new(),
                 None => continue,
@@ -102,9 +114,9 @@ impl Source for Folder {
             // Versions of brat differ on whether CRLF counts as one character or two.
             let saved = text.whole()?;
             let text = Some(saved.replace("\r\n", "\n"))
-                .filter(|text| marks::fit(&marks, text, context.options.offsets))
+                .filter(|text| raw_spans::fit(&raw_spans, text, context.options.offsets))
                 .unwrap_or(saved);
-            let spans = marks::resolve(&marks, &text, context)?;
+            let spans = raw_spans::resolve(&raw_spans, &text, context)?;
             let mut document = Document::new(text, place).with_spans(spans);
             document.set_field("id", &name.file_name().map(|name| name.to_string_lossy()));
             return Ok(Some(document));

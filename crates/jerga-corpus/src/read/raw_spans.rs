@@ -5,29 +5,30 @@ use std::ops::Range;
 use jerga_text::{OffsetMap, OffsetUnit};
 
 use super::{Context, Discontinuous};
-use crate::{Concern, Error, Label, Place, Span, Tag, quote};
+use crate::{Error, Hint, Label, Place, Span, Tag, WarningKind, quote};
 
 /// A span as written.
-pub(super) struct Mark {
+pub(crate) struct RawSpan {
     /// One or more, in the file's unit.
-    pub(super) pieces: Vec<Range<usize>>,
-    pub(super) label: String,
+    pub(crate) pieces: Vec<Range<usize>>,
+    pub(crate) label: String,
     /// What the tool says the span's text is.
-    pub(super) text: Option<String>,
-    pub(super) score: Option<f32>,
-    pub(super) place: Place,
+    pub(crate) text: Option<String>,
+    pub(crate) score: Option<f32>,
+    pub(crate) place: Place,
 }
 
-impl Mark {
+impl RawSpan {
     /// The pieces as ranges of bytes, or what is wrong with them.
-    fn locate(&self, text: &str, map: &OffsetMap<'_>) -> Result<Vec<Range<usize>>, String> {
+    fn locate(&self, text: &str, map: &OffsetMap<'_>) -> Result<Vec<Range<usize>>, Error> {
+        let refuse = |message: String| Err(self.place.error(message));
         let locate = |&Range { start, end }: &Range<usize>| match map.byte(start).zip(map.byte(end)) {
-            _ if start >= end => Err(format!("the span {start}..{end} does not end after it starts")),
+            _ if start >= end => refuse(format!("the span {start}..{end} does not end after it starts")),
             Some((start, end)) => Ok(start..end),
             None if end > map.offset(text.len()) => {
-                Err(format!("the span {start}..{end} runs past the text's end, at {}", map.offset(text.len())))
+                refuse(format!("the span {start}..{end} runs past the text's end, at {}", map.offset(text.len())))
             }
-            None => Err(format!("the span {start}..{end} cuts a character in two")),
+            None => refuse(format!("the span {start}..{end} cuts a character in two")),
         };
         let pieces = self.pieces.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
         let Some(expected) = &self.text else { return Ok(pieces) };
@@ -38,18 +39,19 @@ impl Mark {
             return Ok(pieces);
         }
         let Range { start, end } = self.pieces[0];
-        Err(format!("the span {start}..{end} should be {}, but the text there is {}", quote(expected), quote(&found)))
+        let (expected, found) = (quote(expected), quote(&found));
+        Err(self.place.error(format!("the span {start}..{end} should be {expected}, but the text there is {found}")))
     }
 }
 
-/// Whether all `marks` fit `text` when they count in `unit`.
-pub(super) fn fit(marks: &[Mark], text: &str, unit: OffsetUnit) -> bool {
+/// Whether all `raw_spans` fit `text` when they count in `unit`.
+pub(crate) fn fit(raw_spans: &[RawSpan], text: &str, unit: OffsetUnit) -> bool {
     let map = OffsetMap::new(text, unit);
-    marks.iter().all(|mark| mark.locate(text, &map).is_ok())
+    raw_spans.iter().all(|raw| raw.locate(text, &map).is_ok())
 }
 
-/// Whether all `marks` start and end where tokens do when they count in `unit`.
-fn fit_tokens(marks: &[Mark], text: &str, unit: OffsetUnit) -> bool {
+/// Whether all `raw_spans` start and end where tokens do when they count in `unit`.
+fn fit_tokens(raw_spans: &[RawSpan], text: &str, unit: OffsetUnit) -> bool {
     let (map, tokens) = (OffsetMap::new(text, unit), jerga_text::tokenize(text));
     let is_whole = |piece: &Range<usize>| {
         tokens
@@ -57,29 +59,27 @@ fn fit_tokens(marks: &[Mark], text: &str, unit: OffsetUnit) -> bool {
             .and(tokens.binary_search_by_key(&piece.end, |token| token.end))
             .is_ok()
     };
-    marks.iter().all(|mark| mark.locate(text, &map).is_ok_and(|pieces| pieces.iter().all(is_whole)))
+    raw_spans.iter().all(|raw| raw.locate(text, &map).is_ok_and(|pieces| pieces.iter().all(is_whole)))
 }
 
-/// The spans that `marks` stand for in `text`.
-pub(super) fn resolve(marks: &[Mark], text: &str, context: &mut Context) -> Result<Vec<Span>, Error> {
-    let Some(first) = marks.first() else { return Ok(Vec::new()) };
+/// The spans that `raw_spans` stand for in `text`.
+pub(crate) fn resolve(raw_spans: &[RawSpan], text: &str, context: &mut Context) -> Result<Vec<Span>, Error> {
+    let Some(first) = raw_spans.first() else { return Ok(Vec::new()) };
     let (map, mut spans) = (OffsetMap::new(text, context.options.offsets), Vec::new());
     // Spans with no text of their own cannot be checked, but a browser's give themselves away.
     let is_doubtful =
         context.options.offsets == OffsetUnit::Chars && first.text.is_none() && text.chars().any(|c| c.len_utf16() > 1);
-    if is_doubtful && !fit_tokens(marks, text, OffsetUnit::Chars) && fit_tokens(marks, text, OffsetUnit::Utf16) {
-        context.warnings.add(Concern::OtherUnit, "read as characters", first.place.clone());
+    if is_doubtful && !fit_tokens(raw_spans, text, OffsetUnit::Chars) && fit_tokens(raw_spans, text, OffsetUnit::Utf16)
+    {
+        context.warnings.add(WarningKind::OtherUnit, "read as characters", first.place.clone());
     }
-    for mark in marks {
-        let mut pieces = mark.locate(text, &map).map_err(|message| {
-            let error = mark.place.error(message);
+    for raw in raw_spans {
+        let mut pieces = raw.locate(text, &map).map_err(|error| {
             match [OffsetUnit::Chars, OffsetUnit::Utf16, OffsetUnit::Bytes]
                 .into_iter()
-                .find(|&unit| fit(marks, text, unit))
+                .find(|&unit| fit(raw_spans, text, unit))
             {
-                Some(unit) => {
-                    error.hint(format!("the spans fit if their offsets count {unit}: pass --input-offsets {unit}"))
-                }
+                Some(unit) => error.hint(Hint::CountOffsets(unit)),
                 None => error,
             }
         })?;
@@ -92,19 +92,19 @@ pub(super) fn resolve(marks: &[Mark], text: &str, context: &mut Context) -> Resu
                 Discontinuous::Join => (vec![whole], "joined, with what lies between"),
                 Discontinuous::Skip => (Vec::new(), "left out"),
                 Discontinuous::Error => {
-                    return Err(mark
+                    return Err(raw
                         .place
                         .error("the span is in several pieces")
-                        .hint("pass --discontinuous split, join or skip"));
+                        .hint(Hint::ChangeRule(WarningKind::Discontinuous)));
                 }
             };
-            context.warnings.add(Concern::Discontinuous, action, mark.place.clone());
+            context.warnings.add(WarningKind::Discontinuous, action, raw.place.clone());
         }
-        let label: Label = mark.label.parse().map_err(|message| mark.place.error(message))?;
+        let label: Label = raw.label.parse().map_err(|message| raw.place.error(message))?;
         if Tag::is_evident(&label) && context.options.map.apply(&label).as_ref() == Some(&label) {
-            context.warnings.add(Concern::TagAsLabel, "kept as its label", mark.place.clone());
+            context.warnings.add(WarningKind::TagAsLabel, "kept as its label", raw.place.clone());
         }
-        let scored = |span: Span| mark.score.into_iter().fold(span, Span::with_score);
+        let scored = |span: Span| raw.score.into_iter().fold(span, Span::with_score);
         spans.extend(pieces.into_iter().filter_map(|piece| Span::new(piece, label.clone())).map(scored));
     }
     Ok(spans)

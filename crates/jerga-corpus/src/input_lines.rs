@@ -15,7 +15,7 @@ pub(crate) enum Role {
 
 /// A run of a table's lines.
 #[derive(Clone, Debug, Default)]
-pub struct Echo {
+pub struct InputLines {
     pub(crate) lines: Vec<(Role, String)>,
     pub(crate) separator: char,
     /// Whether cells follow CSV's rules.

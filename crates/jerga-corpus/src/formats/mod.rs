@@ -1,0 +1,137 @@
+//! The file formats. Each has a file here that says how it is recognised, read and written, and a line in `FORMATS`.
+
+mod brat;
+mod conll;
+mod csv;
+mod doccano;
+mod huggingface;
+mod iob;
+mod jsonl;
+mod label_studio;
+mod lines;
+mod tagged_input;
+
+use std::path::Path;
+use std::{fmt, io};
+
+pub(crate) use self::conll::{EXTENSIONS as COLUMN_EXTENSIONS, INPUT as COLUMNS};
+pub use self::jsonl::OUTPUT as JSON_LINES;
+pub use self::lines::INPUT as LINES;
+use crate::Error;
+use crate::read::detect::Head;
+use crate::read::text::Text;
+use crate::read::{Context, PostReader};
+use crate::write::PostWriter;
+
+/// Every format. A file whose name does not give its format is read as the first that it resembles.
+const FORMATS: &[Format] = &[
+    lines::FORMAT,
+    iob::FORMAT,
+    jsonl::FORMAT,
+    conll::FORMAT,
+    csv::FORMAT,
+    brat::FORMAT,
+    tagged_input::FORMAT,
+    huggingface::FORMAT,
+    doccano::FORMAT,
+    label_studio::FORMAT,
+];
+
+/// The layouts of one format that jerga reads, and those that it writes.
+struct Format {
+    inputs: &'static [InputFormat],
+    outputs: &'static [OutputFormat],
+}
+
+/// Everything that can be read.
+pub fn inputs() -> impl Iterator<Item = &'static InputFormat> {
+    FORMATS.iter().flat_map(|format| format.inputs)
+}
+
+/// Everything that can be written.
+pub fn outputs() -> impl Iterator<Item = &'static OutputFormat> {
+    FORMATS.iter().flat_map(|format| format.outputs)
+}
+
+/// The input format called `name`.
+pub fn input(name: &str) -> Option<&'static InputFormat> {
+    inputs().find(|format| format.name == name)
+}
+
+/// The output format called `name`.
+pub fn output(name: &str) -> Option<&'static OutputFormat> {
+    outputs().find(|format| format.name == name)
+}
+
+type Opened = Result<Box<dyn PostReader>, Error>;
+
+/// What a format is read from.
+#[derive(Clone, Copy)]
+pub(crate) enum Open {
+    /// Decompressed and decoded text.
+    Text(fn(Text, &mut Context) -> Opened),
+    /// A folder, or one of the files in it.
+    Folder(fn(&Path, &mut Context) -> Opened),
+}
+
+/// A layout that jerga reads.
+pub struct InputFormat {
+    /// What a user calls it.
+    pub name: &'static str,
+    /// Its other names.
+    pub aliases: &'static [&'static str],
+    /// What it is, in a sentence.
+    pub help: &'static str,
+    /// The endings of its files' names, in lower case.
+    pub(crate) extensions: &'static [&'static str],
+    /// Whether a file whose name does not give its format looks like this one.
+    pub(crate) resembles: fn(&Head<'_>) -> bool,
+    pub(crate) open: Open,
+}
+
+impl InputFormat {
+    /// A format that is read only when the user names it.
+    const fn new(name: &'static str, help: &'static str, open: Open) -> Self {
+        Self { name, aliases: &[], help, extensions: &[], resembles: |_| false, open }
+    }
+}
+
+/// Writes an error and its hint in the place of a post.
+type WriteErrorRecord = fn(&mut dyn io::Write, &Error, Option<&str>) -> io::Result<()>;
+
+/// A layout that jerga writes.
+pub struct OutputFormat {
+    /// What a user calls it.
+    pub name: &'static str,
+    /// Its other names.
+    pub aliases: &'static [&'static str],
+    /// What it is, in a sentence.
+    pub help: &'static str,
+    /// Whether posts must be read with [`keep_lines`](crate::read::Options::keep_lines), and written in their order.
+    pub needs_input_lines: bool,
+    pub(crate) error_record: Option<WriteErrorRecord>,
+    pub(crate) writer: fn() -> Box<dyn PostWriter>,
+}
+
+impl OutputFormat {
+    const fn new(name: &'static str, help: &'static str, writer: fn() -> Box<dyn PostWriter>) -> Self {
+        Self { name, aliases: &[], help, needs_input_lines: false, error_record: None, writer }
+    }
+
+    /// Whether it has a place for an error instead of a post.
+    pub fn has_error_records(&self) -> bool {
+        self.error_record.is_some()
+    }
+}
+
+impl fmt::Debug for InputFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for OutputFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

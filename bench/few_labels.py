@@ -55,7 +55,7 @@ class Experiments(Runs):
                 "PAD-P": self.system("pad-p", *partial, PRETRAIN),
                 "S-PAD-P": self.system("s-pad-p", *partial, PRETRAIN, "--set=training.per_type=true", seeds=3),
                 "TL, Spanish": self.system("tl-es", self.target, *source),
-                "TL-PAD": self.system("tl-pad", *partial, SOURCE),
+                "TL-PAD": self.system("tl-pad", *partial, SOURCE, "--set=training.source.ratio=0"),
             }
         )
 

@@ -8,7 +8,8 @@
 from jerga._commands import evaluate, train
 from jerga._entities import Batch, Entities, Entity
 from jerga._jerga import VERSION, Error
+from jerga._progress import Progress
 from jerga._tagger import Tagger, load
 
 __version__ = VERSION
-__all__ = ["Batch", "Entities", "Entity", "Error", "Tagger", "evaluate", "load", "train"]
+__all__ = ["Batch", "Entities", "Entity", "Error", "Progress", "Tagger", "evaluate", "load", "train"]

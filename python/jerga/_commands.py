@@ -1,20 +1,19 @@
-"""Training and scoring. They run the command line in a process of its own, so they have its flags and its results."""
+"""Training and scoring. Their options are the flags of the command line, so they give its results."""
 
 import json
 import os
-import signal
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from jerga import _jerga
 from jerga._entities import Entity
 from jerga._jerga import Error
+from jerga._progress import Listener, Progress
 from jerga._tagger import StrPath, Tagger, load
 
 Posts = StrPath | Iterable[Mapping[str, object]]
@@ -63,35 +62,13 @@ def _flags(options: Mapping[str, object], folder: Path) -> list[str]:
     return flags
 
 
-def _run(arguments: list[str], folder: Path, *, quiet: bool) -> str:
-    """What the command prints. Its progress goes to `sys.stderr`, where a notebook shows it."""
-    command, failure = [sys.executable, "-m", "jerga", *arguments], ""
-    with (
-        tempfile.TemporaryFile("w+", encoding="utf-8") as out,
-        subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=out, stderr=subprocess.PIPE, encoding="utf-8"
-        ) as child,
-    ):
-        try:
-            for line in child.stderr or ():
-                # A record's line is its number, and its file's folder is of no interest.
-                line = line.replace(f"{folder}{os.sep}", "")
-                if failure or line.startswith("error: "):
-                    failure += line
-                elif not quiet or line.startswith(("warning: ", "hint: ")):
-                    print(line, end="", file=sys.stderr, flush=True)
-        except BaseException:
-            # A run that is told to end saves its model so far.
-            child.send_signal(signal.SIGTERM)
-            child.communicate()
-            raise
-        if child.wait() in (130, -signal.SIGINT):
-            raise KeyboardInterrupt
-        if child.returncode:
-            cause = failure.removeprefix("error: ").partition("\nUsage:")[0].strip()
-            raise Error(cause or f"jerga ended with status {child.returncode}")
-        out.seek(0)
-        return out.read()
+def _run(
+    command: Callable[[list[str], Listener], str], arguments: list[str], listener: Listener
+) -> str:
+    try:
+        return command(arguments, listener)
+    except Error as error:
+        raise Error(listener.without_folder(str(error))) from None
 
 
 def train(
@@ -101,6 +78,7 @@ def train(
     dev: Posts | None = None,
     settings: Mapping[str, object] | None = None,
     quiet: bool = False,
+    progress: Callable[[Progress], object] | None = None,
     **options: object,
 ) -> Tagger:
     """Trains a model as `jerga train` does, and saves it at `output` if that is given.
@@ -109,6 +87,8 @@ def train(
     `{"text": ..., "entities": [{"start": ..., "end": ..., "label": ...}]}`. `settings` changes keys of the recipe, as
     in `{"training.dropout": 0.3}`. Each of `options` is a flag: `recipe="fast"`, `vectors=["en.bin", "es.bin"]`,
     `map_labels={"PERSON": "PER"}`, `resume=True`. `quiet` shows warnings alone. With `partial=`, `posts` may be `None`.
+
+    `progress` is called after each step and each epoch. If it raises an exception, training stops as it does at Ctrl-C.
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -121,7 +101,7 @@ def train(
         }
         flags = _flags(own, folder) + _flags(options, folder)
         files = [] if posts is None else [_file(posts, folder / "posts.jsonl")]
-        print(_run(["train", *flags, "--", *files], folder, quiet=quiet), end="")
+        print(_run(_jerga.train, [*flags, "--", *files], Listener(folder, quiet, progress)), end="")
         threads = options.get("threads")
         return load(model, threads=threads if isinstance(threads, int) else None)
 
@@ -135,6 +115,6 @@ def evaluate(gold: Posts, model: Tagger | StrPath | None = None, **options: obje
         folder = Path(name)
         flags = _flags({**options, "model": model, "json": True}, folder)
         scores: dict[str, Any] = json.loads(
-            _run(["eval", *flags, "--", _file(gold, folder / "gold.jsonl")], folder, quiet=False)
+            _run(_jerga.evaluate, [*flags, "--", _file(gold, folder / "gold.jsonl")], Listener(folder))
         )
         return scores

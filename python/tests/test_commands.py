@@ -62,6 +62,29 @@ def test_ctrl_c_ends_training_and_keeps_the_model(tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["m.jerga", "m.jerga.resume"]
 
 
+def test_progress_has_every_step_and_each_epochs_scores():
+    reports = []
+    jerga.train(CORPUS, recipe=RECIPE, epochs=2, quiet=True, progress=reports.append)
+    steps = reports[0].total
+    assert [(r.epoch, r.done) for r in reports] == [(e, d) for e in (1, 2) for d in [*range(1, steps + 1), steps]]
+    scored = [report for report in reports if report.loss is not None]
+    assert len(scored) == 2 and scored[1].loss < scored[0].loss and 0 <= scored[1].dev_f1 <= 1
+
+
+def test_an_exception_in_progress_stops_training_which_can_be_resumed(tmp_path):
+    def stop(report):
+        if report.epoch == 3:
+            raise InterruptedError
+
+    options = {"recipe": RECIPE, "epochs": 8, "threads": 1, "quiet": True}
+    with pytest.raises(InterruptedError):
+        jerga.train(CORPUS, tmp_path / "a.jerga", progress=stop, **options)
+    reports = []
+    jerga.train(CORPUS, tmp_path / "a.jerga", resume=True, progress=reports.append, **options)
+    jerga.train(CORPUS, tmp_path / "b.jerga", **options)
+    assert reports[0].epoch == 3 and (tmp_path / "a.jerga").read_bytes() == (tmp_path / "b.jerga").read_bytes()
+
+
 def test_ctrl_c_ends_the_command():
     with subprocess.Popen([JERGA, "tag"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as command:
         print("vamos a Miami", file=command.stdin, flush=True)

@@ -2,9 +2,12 @@
 
 use jerga_corpus::write::WriteError;
 use jerga_corpus::{Hint, WarningKind};
+use jerga_train::{EncoderError, Error, Warning};
+
+const MAP_LABELS: &str = "--map-labels OLD=NEW renames a label, and OLD=O removes it";
 
 /// The flag that chooses what is done about a kind of problem.
-pub(crate) fn for_warning(kind: WarningKind) -> Option<String> {
+fn for_warning(kind: WarningKind) -> Option<String> {
     let flag = match kind {
         WarningKind::InvalidTags => "--invalid-tags keep|error",
         WarningKind::Guarded => "--apostrophes remove|keep",
@@ -55,7 +58,7 @@ pub(crate) fn wording(hint: &Hint) -> String {
 }
 
 /// `message`, and any `hint` on a line of its own.
-pub(crate) fn with_hint(message: impl std::fmt::Display, hint: Option<String>) -> String {
+fn with_hint(message: impl std::fmt::Display, hint: Option<String>) -> String {
     hint.map_or_else(|| message.to_string(), |hint| format!("{message}\nhint: {hint}"))
 }
 
@@ -64,12 +67,62 @@ fn for_input_error(error: &jerga_corpus::Error) -> Option<String> {
     error.hint.as_ref().filter(|hint| !matches!(hint, Hint::Advice(_))).map(wording)
 }
 
+fn for_training_error(error: &Error) -> Option<String> {
+    let hint = match error {
+        Error::Input(error) => return for_input_error(error),
+        Error::UnknownKey { nearest: Some(key), .. } => &format!("did you mean {key}?"),
+        Error::UnknownKey { .. } => "`jerga recipe NAME` lists the keys",
+        Error::Encoder { cause: EncoderError::TooShallow { has, .. }, .. } => {
+            &format!("pass --set model.encoder.layers=[[{has}]], or lower")
+        }
+        Error::Encoder { .. } => {
+            "--encoder takes a name on the Hugging Face hub, a folder with config.json, tokenizer.json and \
+             model.safetensors, or a jerga model; --recipe blstm-cnn needs none"
+        }
+        Error::NothingToHoldOut { .. } | Error::SweepWithoutDevSet => "pass --dev FILE",
+        Error::TooManyLabels { .. } => "`jerga stats` lists them; merge some with --map-labels",
+        Error::PartialHasOtherLabels(_) | Error::LabelsUnknownToTeacher { .. } => MAP_LABELS,
+        Error::SourceVectorsAlone => "--source-vectors needs --vectors for the target too",
+        Error::TooFewPostsForFolds { .. } => "lower --folds",
+        Error::UnusedEncoder { .. } => "leave out --encoder, or pass --recipe accurate or fast",
+        Error::QuantizedEncoder { .. } => {
+            "pass --set training.encoder.tuned_layers=0, or start from an encoder with precision f32"
+        }
+        Error::InitIsEnsemble { .. } => "give --init one of the models that were joined",
+        Error::InitChangesNetwork { .. } => "with --init, leave out --recipe, and --set only training keys",
+        Error::StudentHasOtherScheme { .. } => "leave out --set model.tags",
+        Error::NoGpuFeature => "install it with --features cuda or --features wgpu",
+        Error::NoGpu(_) => "check its driver, or pass --device cpu",
+        Error::CheckpointOfOtherRun(_) => "resume with the arguments that the run had, or delete it to start again",
+        Error::DamagedCheckpoint(_) => "delete it, and the run starts again",
+        Error::KeyCannotBeSwept(_) => "give it to --set",
+        Error::Unranked(_) => "name the models to join, without --top",
+        Error::EnsembleLabelsDiffer { .. } => "--merge likeliest joins models with different labels",
+        _ => return None,
+    };
+    Some(hint.to_owned())
+}
+
+/// The message of `warning`, with its hint.
+pub(crate) fn describe_warning(warning: &Warning) -> String {
+    let hint = match warning {
+        Warning::Input(warning) => for_warning(warning.kind),
+        Warning::LabelsOnlyInDev(_) | Warning::LabelsOnlyInPartial(_) | Warning::LabelSetsDiffer { .. } => {
+            Some(MAP_LABELS.into())
+        }
+        Warning::CacheNotWritten(_) => Some("--cache DIR gives it another".into()),
+        Warning::CheckpointNotUsed(_) => Some("to go on from it instead, press Ctrl-C and pass --resume".into()),
+        _ => None,
+    };
+    with_hint(warning, hint)
+}
+
 /// The message of `error`, with its causes and its hint.
 pub(crate) fn describe(error: &anyhow::Error) -> String {
     let hint = if let Some(WriteError::Post(error)) = error.downcast_ref() {
         for_input_error(error)
-    } else if let Some(jerga_train::Error::Input(error)) = error.downcast_ref() {
-        for_input_error(error)
+    } else if let Some(error) = error.downcast_ref() {
+        for_training_error(error)
     } else {
         error.downcast_ref().and_then(for_input_error)
     };

@@ -1,51 +1,14 @@
 //! Reads the files that a command names.
 
-use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use jerga_corpus::read::{Encoding, Lists, Options, Reader, Summary};
-use jerga_corpus::{Document, Error, Label, Place, Repairs, Warnings};
+use jerga_corpus::read::{Options, Reader, Summary};
+use jerga_corpus::{Document, Error, Place};
 
-use crate::terminal::{self, list};
-
-/// [`Repairs::align`] or [`Repairs::flatten`].
-pub(crate) type Repair = fn(Repairs, &mut Document, &mut Warnings) -> Result<(), Error>;
-
-/// All the posts of a file, repaired. Its warnings are printed.
-pub(crate) fn corpus(
-    path: &Path,
-    options: &Options,
-    repairs: Repairs,
-    repair: Repair,
-) -> Result<(Vec<Document>, Summary)> {
-    let (mut documents, mut summary) = Reader::open(path, options)?.read_all()?;
-    documents.iter_mut().try_for_each(|document| repair(repairs, document, &mut summary.warnings))?;
-    terminal::warnings(&summary.warnings);
-    Ok((documents, summary))
-}
-
-/// The names of all the files and folders at `paths`.
-pub(crate) fn lists(paths: &[PathBuf], encoding: Encoding) -> Result<Lists> {
-    let each = paths.iter().map(|path| Ok(Lists::read(path, encoding)?.0));
-    Ok(Lists(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()))
-}
-
-/// Warns if `gold` and a `system` with these `labels` do not have the same labels.
-pub(crate) fn compare_labels(gold: &[Document], labels: &BTreeSet<Label>, system: &str) {
-    let gold = Document::labels(gold);
-    let sides = [("the gold file", list(gold.difference(labels))), (system, list(labels.difference(&gold)))];
-    let sides: Vec<_> =
-        sides.iter().filter(|side| !side.1.is_empty()).map(|(side, only)| format!("only {side} has {only}")).collect();
-    if !sides.is_empty() {
-        terminal::warn(format_args!(
-            "the label sets differ: {}\nhint: --map-labels OLD=NEW renames a label, and OLD=O removes it",
-            sides.join("; ")
-        ));
-    }
-}
+use crate::terminal;
 
 /// Posts to run a model on.
 #[derive(Args)]

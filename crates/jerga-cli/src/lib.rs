@@ -3,17 +3,15 @@
 //! The command is promised. This library only lets the Python package hold it, and has no stable interface of its own.
 
 mod commands;
+pub mod embed;
 mod flags;
-mod folds;
 mod hints;
-mod inbox;
 mod input;
-mod material;
 mod output;
 mod progress;
+mod read_ahead;
 mod scores;
 mod terminal;
-mod training;
 
 use std::ffi::OsString;
 use std::io;
@@ -60,6 +58,19 @@ enum Status {
     Done = 0,
     Failed = 1,
     Interrupted = 130,
+}
+
+impl Status {
+    /// How training ended. If it was interrupted and can be resumed, `advice` says how.
+    fn of_training(result: anyhow::Result<()>, advice: &str) -> anyhow::Result<Self> {
+        let Err(error) = result else { return Ok(Self::Done) };
+        let Some(jerga_train::Error::Cancelled { checkpoint, .. }) = error.downcast_ref() else { return Err(error) };
+        terminal::note(&error);
+        if checkpoint.is_some() {
+            terminal::note(advice);
+        }
+        Ok(Self::Interrupted)
+    }
 }
 
 /// Runs the command that `arguments` spell, the program's name first, and gives its exit status.

@@ -1,88 +1,137 @@
-//! Shows long work: a bar on a terminal, and for training a line for each epoch anywhere.
+//! Shows the events of long work: lines for a log, and a bar on a terminal.
 
+use std::mem::discriminant;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use jerga_corpus::thousands;
-use jerga_train::{Chore, EpochReport, Event};
+use jerga_train::{CancelToken, Event, Monitor, Progress, Task};
 
-use crate::terminal::{self, duration, percent};
+use crate::hints;
+use crate::terminal::{self, duration};
 
-pub(crate) struct Progress {
-    bar: ProgressBar,
+/// A task other than training gets one line with the time left, once it has run for this long.
+const ESTIMATE_AFTER: Duration = Duration::from_secs(3);
+
+/// What an event adds to the log.
+pub enum Line {
+    /// All is as expected.
+    Note(String),
+    /// It is not.
+    Warning(String),
+}
+
+/// The speed of one task, or of all the epochs of one run.
+struct Pace {
     start: Instant,
-    steps: u32,
-    left: String,
+    /// The work that has been done since the start.
+    work: u64,
+    latest: Progress,
+    is_logged: bool,
 }
 
-impl Progress {
-    pub(crate) fn new() -> Self {
-        let style =
-            ProgressStyle::with_template("{prefix} {bar:24} {pos}/{len}  {msg}").expect("the template is valid");
-        Self { bar: ProgressBar::new(0).with_style(style), start: Instant::now(), steps: 0, left: String::new() }
+impl Pace {
+    fn advance(&mut self, progress: Progress) {
+        let done_before = if progress.task == self.latest.task { self.latest.done } else { 0 };
+        self.work += progress.done.saturating_sub(done_before);
+        self.latest = progress;
     }
 
-    pub(crate) fn show(&mut self, event: Event) {
+    /// `about 2m 05s left`
+    fn time_left(&self) -> Option<String> {
+        let Progress { least_left, most_left, .. } = self.latest;
+        let left = (self.work > 0).then(|| self.start.elapsed().mul_f64(least_left as f64 / self.work as f64))?;
+        Some(format!("{} {} left", if least_left < most_left { "at least" } else { "about" }, duration(left)))
+    }
+}
+
+/// Puts events into words, with hints and the time left.
+#[derive(Default)]
+pub struct Log(Option<Pace>);
+
+impl Log {
+    fn time_left(&self) -> String {
+        self.0.as_ref().and_then(Pace::time_left).unwrap_or_default()
+    }
+
+    fn follow(&mut self, progress: Progress) -> Option<Line> {
+        self.0.take_if(|pace| discriminant(&pace.latest.task) != discriminant(&progress.task));
+        let pace = self.0.get_or_insert(Pace { start: Instant::now(), work: 0, latest: progress, is_logged: false });
+        pace.advance(progress);
+        let is_training = matches!(progress.task, Task::Epoch(_));
+        if is_training || pace.is_logged || progress.least_left == 0 || pace.start.elapsed() < ESTIMATE_AFTER {
+            return None;
+        }
+        let line = pace.time_left().map(Line::Note);
+        pace.is_logged = line.is_some();
+        line
+    }
+
+    /// The line for `event`, if it gets one.
+    pub fn line(&mut self, event: &Event) -> Option<Line> {
         match event {
-            Event::Step { epoch, done, steps, fewest_left, most_left } => {
-                self.steps += 1;
-                let left: Duration = (self.start.elapsed() / self.steps).mul_f64(fewest_left as f64);
-                self.left =
-                    format!("{} {} left", if fewest_left < most_left { "at least" } else { "about" }, duration(left));
-                self.bar.set_prefix(format!("epoch {epoch}"));
-                self.bar.set_message(self.left.clone());
-                self.bar.set_length(steps as u64);
-                self.bar.set_position(done as u64);
-            }
-            Event::Epoch(EpochReport { epoch, loss, dev, rate, best, time, tokens }) => self.bar.suspend(|| {
-                let speed = thousands((tokens as f64 / time.as_secs_f64()) as usize);
-                let mark = if best { '*' } else { ' ' };
-                let dev = dev.map(|dev| format!("dev F1 {:>6}{mark} ", percent(dev.f1()))).unwrap_or_default();
-                terminal::note(format_args!(
-                    "epoch {epoch:<3} loss {loss:<7.3} {dev}rate {rate:.1e}  {speed} words/s  {}",
-                    self.left
-                ));
-            }),
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
-    }
-}
-
-/// Shows the work before a run: a bar for each long job, and after a few seconds a line with the time left.
-pub(crate) fn chores() -> impl FnMut(Chore) {
-    let mut job: Option<(Share, Instant, bool)> = None;
-    move |chore| match chore {
-        Chore::Note(text) => terminal::note(text),
-        Chore::Warning(text) => terminal::warn(text),
-        Chore::Progress { done, total } if done == total => job = None,
-        Chore::Progress { done, total } => {
-            let (bar, start, is_told) = job.get_or_insert_with(|| (Share::new(), Instant::now(), false));
-            bar.show(done as f64 / total as f64);
-            if !*is_told && done > 0 && start.elapsed() > Duration::from_secs(3) {
-                let left = start.elapsed().mul_f64((total - done) as f64 / done as f64);
-                bar.0.suspend(|| terminal::note(format_args!("about {} left", duration(left))));
-                *is_told = true;
+            Event::Progress(progress) => self.follow(*progress),
+            Event::Epoch(report) => Some(Line::Note(format!("{report}  {}", self.time_left()))),
+            Event::Warning(warning) => Some(Line::Warning(hints::describe_warning(warning))),
+            // Any other event comes between tasks.
+            _ => {
+                self.0 = None;
+                Some(Line::Note(event.to_string()))
             }
         }
     }
 }
 
-/// A bar for work whose size is known.
-pub(crate) struct Share(ProgressBar);
+/// Shows events on standard error.
+pub(crate) struct Reporter {
+    log: Mutex<Log>,
+    bar: ProgressBar,
+}
 
-impl Share {
+impl Reporter {
     pub(crate) fn new() -> Self {
-        let style =
-            ProgressStyle::with_template("{bar:24} {percent}%  about {eta} left").expect("the template is valid");
-        Self(ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear))
+        let style = ProgressStyle::with_template("{prefix} {bar:24} {percent}%  {msg}").expect("the template is valid");
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { log: Mutex::default(), bar }
     }
 
-    pub(crate) fn show(&self, done: f64) {
-        self.0.set_position((1000.0 * done) as u64);
+    pub(crate) fn show(&self, event: &Event) {
+        let mut log = self.log.lock().expect("showing an event does not panic");
+        let line = log.line(event);
+        match event {
+            Event::Progress(progress) if progress.done < progress.total => {
+                if self.bar.is_finished() {
+                    self.bar.reset();
+                }
+                self.bar.set_prefix(progress.task.to_string());
+                self.bar.set_message(log.time_left());
+                self.bar.set_length(progress.total);
+                self.bar.set_position(progress.done);
+            }
+            _ => self.bar.finish_and_clear(),
+        }
+        self.bar.suspend(|| match line {
+            Some(Line::Note(text)) => terminal::note(text),
+            Some(Line::Warning(text)) => terminal::warn(text),
+            None => {}
+        });
     }
+}
+
+/// Shows events, and turns Ctrl-C into a request to stop once training has begun. Until then there is nothing to save,
+/// so Ctrl-C ends the process at once.
+pub(crate) fn monitor() -> Monitor<'static> {
+    let reporter = Reporter::new();
+    let token = CancelToken::default();
+    let for_handler = Mutex::new(Some(token.clone()));
+    let on_event = move |event: &Event| {
+        if let Event::Progress(Progress { task: Task::Epoch(_), .. }) = event
+            && let Some(token) = for_handler.lock().ok().and_then(|mut token| token.take())
+            && let Err(error) = ctrlc::set_handler(move || token.cancel())
+        {
+            terminal::warn(format_args!("Ctrl-C will not save this run: {error}"));
+        }
+        reporter.show(event);
+    };
+    Monitor::new(on_event).with_cancel_token(token)
 }

@@ -5,9 +5,9 @@ use std::io::Write as _;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use jerga::internal::Provenance;
 use jerga_corpus::{Document, Warnings};
 pub(crate) use jerga_corpus::{list, percent};
+use jerga_train::Warning;
 use unicode_width::UnicodeWidthStr;
 
 use crate::hints;
@@ -46,12 +46,7 @@ pub(crate) fn error(text: impl Display) {
 }
 
 pub(crate) fn warnings(warnings: &Warnings) {
-    warnings.iter().for_each(|warning| warn(hints::with_hint(warning, hints::for_warning(warning.kind))));
-}
-
-/// `epoch 7, dev F1 61.54`
-pub(crate) fn dev_score(run: &Provenance) -> String {
-    format!("epoch {}, {}", run.epoch, run.dev_f1.map_or("no dev set".into(), |f1| format!("dev F1 {}", percent(f1))))
+    warnings.iter().for_each(|warning| warn(hints::describe_warning(&Warning::Input(warning.clone()))));
 }
 
 /// `42s`, `7m 05s`, `3h 20m`
@@ -82,11 +77,14 @@ pub(crate) fn table(rows: &[Vec<String>], left: usize) -> String {
 
 /// The post on one line, each entity as `[Miami LOC]` in the colour of its place among `labels`.
 pub(crate) fn highlight(document: &Document, labels: &[&str]) -> String {
-    let (text, mut line, mut end) = (document.text(), String::new(), 0);
+    let text = document.text();
+    let mut line = String::new();
+    let mut end = 0;
     for span in document.spans() {
         let style = colour(labels.iter().position(|&label| label == &**span.label()).unwrap_or(labels.len()));
-        let (before, name, bold) =
-            (printable(&text[end..span.range().start]), printable(&text[span.range()]), style.bold());
+        let bold = style.bold();
+        let before = printable(&text[end..span.range().start]);
+        let name = printable(&text[span.range()]);
         let _ = write!(line, "{before}{bold}[{name}{bold:#} {style}{}{bold}]{bold:#}", span.label());
         end = span.range().end;
     }

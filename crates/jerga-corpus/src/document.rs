@@ -57,7 +57,8 @@ impl Span {
         first..tokens.partition_point(|token| token.start < self.range.end)
     }
 
-    pub(crate) fn moved(&self, range: Range<usize>) -> Option<Self> {
+    /// The same span at another `range`, unless that is empty.
+    pub fn moved(&self, range: Range<usize>) -> Option<Self> {
         (!range.is_empty()).then(|| Self { range, ..self.clone() })
     }
 

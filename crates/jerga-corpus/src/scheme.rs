@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{InvalidLabel, Label};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::{Choice, InvalidLabel, Label};
 
 choice! {
     /// A way to write entities as tags.
@@ -20,6 +22,20 @@ choice! {
         Bioes = "bioes",
         /// BIOES with `L-` and `U-`.
         Bilou = "bilou",
+    }
+}
+
+impl Serialize for Scheme {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::ALL.iter().find(|choice| choice.0 == *self).map_or("", |choice| choice.1).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Scheme {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let found = Self::ALL.iter().find(|choice| choice.1 == name).map(|choice| choice.0);
+        found.ok_or_else(|| de::Error::invalid_value(de::Unexpected::Str(&name), &"a tag scheme, such as bio or bioes"))
     }
 }
 

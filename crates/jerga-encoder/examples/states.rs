@@ -6,20 +6,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jerga_encoder::{Batch, Checkpoint, Transformer};
-use jerga_kernels::Storage;
+use jerga_kernels::{Precision, Storage};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let argument = |place| std::env::args_os().nth(place).ok_or("give the transformer's folder and a file of posts");
-    let (folder, posts) = (PathBuf::from(argument(1)?), std::fs::read_to_string(argument(2)?)?);
+    let folder = PathBuf::from(argument(1)?);
+    let posts = std::fs::read_to_string(argument(2)?)?;
     let read = |name| std::fs::read(folder.join(name));
-    let (checkpoint, file): (_, Storage) =
-        (Checkpoint::new(&read("config.json")?)?, Arc::new(read("model.safetensors")?));
+    let checkpoint = Checkpoint::new(&read("config.json")?)?;
+    let file: Storage = Arc::new(read("model.safetensors")?);
     let exact = Transformer::new(checkpoint.weights(&file, read("tokenizer.json")?, usize::MAX)?)?;
-    let rounded = exact.with_weights(exact.calibrated(true))?;
+    let quantized = exact.with_weights(exact.calibrated(Precision::Int8))?;
     for line in posts.lines() {
         let pieces = Batch::new(&exact, &[line.split(' ').collect()]).sequences;
         let [f32, int8] =
-            [&exact, &rounded].map(|transformer| transformer.run(&pieces, exact.shape().layers, |_, _, _| ()));
+            [&exact, &quantized].map(|transformer| transformer.run(&pieces, exact.shape().layers, |_, _, _| ()));
         println!("{}", serde_json::json!({"pieces": pieces.concat(), "f32": f32, "int8": int8}));
     }
     Ok(())

@@ -1,18 +1,25 @@
-//! Word pieces, and the forward pass of a transformer encoder of the BERT, RoBERTa or XLM-R family.
+//! Word pieces, and the forward pass of a transformer encoder.
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
+mod batch;
 mod calibrate;
 mod checkpoint;
+mod error;
+pub mod families;
+mod layer;
 mod pieces;
 mod shape;
 mod states;
 mod transformer;
 mod weights;
 
+pub use batch::Batch;
 pub use checkpoint::Checkpoint;
+pub use error::Error;
+pub use layer::{Linear, Norm, Op, Weight};
 pub use pieces::Pieces;
-pub use shape::{Product, Shape, Weight};
-pub use states::{Batch, Pooling, Reading};
+pub use shape::Shape;
+pub use states::{LayerSelection, Pooling, STATE_SCALE};
 pub use transformer::{Probe, Transformer};
 pub use weights::Weights;

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use tokenizers::Tokenizer;
 
+use crate::Error;
+
 /// The most pieces of one word. The rest of a link tells nothing, and costs as much as any word.
 const MAX_PIECES: usize = 12;
 /// More than that many pieces can spell.
@@ -13,33 +15,31 @@ const MAX_BYTES: usize = 256;
 pub struct Pieces {
     tokenizer: Tokenizer,
     /// The pieces that open and close a sequence.
-    pub(crate) marks: [u32; 2],
+    pub(crate) delimiters: [u32; 2],
     unknown: u32,
     special: BTreeSet<u32>,
 }
 
 impl Pieces {
     /// The tokenizer of a transformer with `count` pieces.
-    pub(crate) fn new(json: &[u8], count: usize) -> Result<Self, String> {
-        let fault = |error: tokenizers::Error| format!("tokenizer.json: {error}");
-        let mut tokenizer = Tokenizer::from_bytes(json).map_err(fault)?;
-        tokenizer.with_padding(None).with_truncation(None).map_err(fault)?;
+    pub(crate) fn new(json: &[u8], count: usize) -> Result<Self, Error> {
+        let mut tokenizer = Tokenizer::from_bytes(json).map_err(Error::Tokenizer)?;
+        tokenizer.with_padding(None).with_truncation(None).map_err(Error::Tokenizer)?;
         // A post that spells out a special piece does not get it.
         tokenizer.set_encode_special_tokens(true);
-        let marks = tokenizer.encode_fast("", true).map_err(fault)?.get_ids().try_into().ok();
+        let empty = tokenizer.encode_fast("", true).map_err(Error::Tokenizer)?;
+        let delimiters: [u32; 2] = empty.get_ids().try_into().map_err(|_| Error::MissingSpecialPieces)?;
         let unknown = ["<unk>", "[UNK]"].iter().find_map(|name| tokenizer.token_to_id(name));
-        let (marks, unknown) = marks
-            .zip(unknown)
-            .filter(|(marks, unknown): &([u32; 2], u32)| {
-                marks.iter().chain([unknown]).all(|&piece| (piece as usize) < count)
-            })
-            .ok_or("tokenizer.json lacks an opening, a closing or an unknown piece that the weights have")?;
+        let unknown = unknown.ok_or(Error::MissingSpecialPieces)?;
+        if delimiters.iter().chain([&unknown]).any(|&piece| piece as usize >= count) {
+            return Err(Error::MissingSpecialPieces);
+        }
+        if tokenizer.get_vocab_size(false) > count {
+            return Err(Error::TooManyPieces(count));
+        }
         let added = tokenizer.get_added_tokens_decoder().into_iter();
         let special = added.filter(|(piece, added)| added.special || *piece as usize >= count).map(|(piece, _)| piece);
-        if tokenizer.get_vocab_size(false) > count {
-            return Err(format!("tokenizer.json has more pieces than the {count} of the weights"));
-        }
-        Ok(Self { special: special.collect(), tokenizer, marks, unknown })
+        Ok(Self { special: special.collect(), tokenizer, delimiters, unknown })
     }
 
     /// The pieces of `word`, as it is after a space. There is at least one.

@@ -1,55 +1,106 @@
 //! The forward pass.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jerga_kernels::transformer::{attend, gelu, normalize};
 use jerga_kernels::{Matrix, PackedMatrix, QuantizedMatrix, add_scaled};
 
-use crate::weights::Rows;
-use crate::{Pieces, Product, Shape, Weight, Weights};
+use crate::weights::StoredMatrix;
+use crate::{Error, Linear, Op, Pieces, Shape, Weight, Weights};
 
-enum Linear {
-    Floats(PackedMatrix),
-    /// With the gains of its input, then the shifts.
-    Bytes(QuantizedMatrix, Vec<f32>),
+/// A linear map's matrix, packed for multiplication.
+enum Packed {
+    F32(PackedMatrix),
+    Int8 {
+        matrix: QuantizedMatrix,
+        /// The gains that its input gets first, then the shifts.
+        input_affine: Vec<f32>,
+    },
 }
 
+impl Packed {
+    fn new(weights: &Weights, layer: usize, linear: Linear) -> Result<Self, Error> {
+        let name = Weight::Matrix(linear).name(layer);
+        let shape @ [_, inputs] = linear.shape(&weights.shape);
+        Ok(match weights.matrix(&name, shape)? {
+            StoredMatrix { values, scales: Some(scales) } => Self::Int8 {
+                matrix: QuantizedMatrix::new(values.bytes(), scales),
+                input_affine: weights.floats(&format!("{name}.input"), [2, inputs])?,
+            },
+            StoredMatrix { values, scales: None } => {
+                Self::F32(PackedMatrix::new(Matrix::new(&values.to_floats(), inputs).transposed()))
+            }
+        })
+    }
+}
+
+#[derive(Default)]
 struct Layer {
-    products: Vec<(Linear, Vec<f32>)>,
-    norms: [Vec<f32>; 2],
-    standard: Option<Vec<f32>>,
+    matrices: BTreeMap<Linear, Packed>,
+    /// The biases, and the weights of the normalisations.
+    vectors: BTreeMap<Weight, Vec<f32>>,
+    standardization: Option<Vec<f32>>,
 }
 
 impl Layer {
-    fn new(weights: &Weights, layer: usize) -> Result<Self, String> {
-        let floats = |weight: Weight| weights.floats(&weight.name(layer), weight.shape(&weights.shape));
-        let product = |product: Product| {
-            let (name, shape) = (Weight::Matrix(product).name(layer), product.shape(&weights.shape));
-            let linear = match weights.rows(&name, shape)? {
-                Rows { values, scales: Some(scales) } => Linear::Bytes(
-                    QuantizedMatrix::new(values.bytes(), scales),
-                    weights.floats(&format!("{name}.input"), [2, shape[1]])?,
-                ),
-                Rows { values, .. } => {
-                    Linear::Floats(PackedMatrix::new(Matrix::new(&values.to_floats(), shape[1]).transposed()))
+    fn new(weights: &Weights, number: usize) -> Result<Self, Error> {
+        let mut layer = Self::default();
+        for weight in Weight::all_of(weights.family.layer) {
+            if let Weight::Matrix(linear) = weight {
+                layer.matrices.insert(linear, Packed::new(weights, number, linear)?);
+            } else {
+                layer.vectors.insert(weight, weights.floats(&weight.name(number), weight.shape(&weights.shape))?);
+            }
+        }
+        let name = format!("layers.{number}.standard");
+        if weights.tensors.contains_key(&name) {
+            layer.standardization = Some(weights.floats(&name, [2, weights.shape.width])?);
+        }
+        Ok(layer)
+    }
+
+    /// Takes the rows of sequences with these `lengths` through `ops`.
+    fn run(
+        &self,
+        ops: &[Op],
+        mut rows: Cow<'_, [f32]>,
+        lengths: &[usize],
+        shape: &Shape,
+        observe: &mut dyn FnMut(Probe, &[f32]),
+    ) -> Vec<f32> {
+        for &op in ops {
+            match op {
+                Op::Linear(linear) => {
+                    observe(Probe::Before(linear), &rows);
+                    let bias = &self.vectors[&Weight::Bias(linear)];
+                    rows = Cow::Owned(match &self.matrices[&linear] {
+                        Packed::F32(matrix) => matrix.apply(Matrix::new(&rows, linear.shape(shape)[1]), Some(bias)),
+                        Packed::Int8 { matrix, input_affine } => {
+                            matrix.apply(&rows, Some(input_affine), bias, |value| value)
+                        }
+                    });
                 }
-            };
-            Ok((linear, floats(Weight::Bias(product))?))
-        };
-        let standard = Some(format!("layers.{layer}.standard")).filter(|name| weights.tensors.contains_key(name));
-        Ok(Self {
-            products: Product::ALL.into_iter().map(product).collect::<Result<_, String>>()?,
-            norms: [floats(Weight::Norm(Product::Mix))?, floats(Weight::Norm(Product::Contract))?],
-            standard: standard.map(|name| weights.floats(&name, [2, weights.shape.width])).transpose()?,
-        })
+                Op::SelfAttention => rows = attend(&rows, lengths, shape.width, shape.heads).into(),
+                Op::Gelu => gelu(rows.to_mut()),
+                Op::LayerNorm(norm) => normalize(rows.to_mut(), &self.vectors[&Weight::Norm(norm)], shape.epsilon),
+                Op::Dropout => {}
+                Op::Residual(branch) => {
+                    let update = self.run(branch, Cow::Borrowed(&rows), lengths, shape, observe);
+                    add_scaled(rows.to_mut(), 1.0, &update);
+                }
+            }
+        }
+        rows.into_owned()
     }
 }
 
 /// A place in a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Probe {
-    /// The input of a product.
-    Before(Product),
+    /// The input of a linear map.
+    Before(Linear),
     /// The layer's states.
     Output,
 }
@@ -58,33 +109,33 @@ pub enum Probe {
 pub struct Transformer {
     weights: Weights,
     pieces: Arc<Pieces>,
-    table: Rows,
+    embeddings: StoredMatrix,
     positions: Vec<f32>,
-    norm: Vec<f32>,
+    embedding_norm: Vec<f32>,
     layers: Vec<Layer>,
 }
 
 impl Transformer {
     /// Checks and packs `weights`.
-    pub fn new(weights: Weights) -> Result<Self, String> {
-        let tokenizer = weights.tensors.get("tokenizer").ok_or("it lacks its tokenizer")?;
+    pub fn new(weights: Weights) -> Result<Self, Error> {
+        let tokenizer = weights.tensors.get("tokenizer").ok_or_else(|| Error::MissingTensor("tokenizer".into()))?;
         let pieces = Pieces::new(tokenizer.bytes(), weights.shape.pieces)?;
         Self::with_pieces(weights, Arc::new(pieces))
     }
 
     /// A transformer with the same tokenizer, which is slow to read again, and other `weights`.
-    pub fn with_weights(&self, weights: Weights) -> Result<Self, String> {
+    pub fn with_weights(&self, weights: Weights) -> Result<Self, Error> {
         Self::with_pieces(weights, self.pieces.clone())
     }
 
-    fn with_pieces(weights: Weights, pieces: Arc<Pieces>) -> Result<Self, String> {
+    fn with_pieces(weights: Weights, pieces: Arc<Pieces>) -> Result<Self, Error> {
         let shape = &weights.shape;
         shape.validate()?;
         Ok(Self {
             pieces,
-            table: weights.rows("pieces", [shape.pieces, shape.width])?,
+            embeddings: weights.matrix("pieces", [shape.pieces, shape.width])?,
             positions: weights.floats("positions", [shape.positions, shape.width])?,
-            norm: weights.floats("norm", [2, shape.width])?,
+            embedding_norm: weights.floats("norm", [2, shape.width])?,
             layers: (0..shape.layers).map(|layer| Layer::new(&weights, layer)).collect::<Result<_, _>>()?,
             weights,
         })
@@ -105,45 +156,37 @@ impl Transformer {
         &self.pieces
     }
 
-    /// A piece's row of the input table.
-    pub fn vector(&self, piece: u32) -> Vec<f32> {
-        self.table.row((piece as usize).min(self.shape().pieces - 1))
+    /// A piece's input embedding.
+    pub fn embedding(&self, piece: u32) -> Vec<f32> {
+        self.embeddings.row((piece as usize).min(self.shape().pieces - 1))
     }
 
     /// The gains, then the shifts, that give the states of a layer, counted from 0, a mean of 0 and a
     /// variance of 1. Only a [calibrated](Self::calibrated) transformer has them.
-    pub fn standard(&self, layer: usize) -> Option<&[f32]> {
-        self.layers[layer].standard.as_deref()
+    pub fn standardization(&self, layer: usize) -> Option<&[f32]> {
+        self.layers[layer].standardization.as_deref()
     }
 
     /// `[pieces, width]`: the states after the first `layers`, for `sequences` of no more pieces than
-    /// it has positions. `see` is shown what passes through each layer, counted from 0.
-    pub fn run(&self, sequences: &[Vec<u32>], layers: usize, mut see: impl FnMut(usize, Probe, &[f32])) -> Vec<f32> {
-        let &Shape { width, heads, epsilon, .. } = self.shape();
-        let (lengths, mut states): (Vec<_>, _) = (sequences.iter().map(Vec::len).collect(), Vec::new());
+    /// it has positions. `observe` is shown what passes through each layer, counted from 0.
+    pub fn run(
+        &self,
+        sequences: &[Vec<u32>],
+        layers: usize,
+        mut observe: impl FnMut(usize, Probe, &[f32]),
+    ) -> Vec<f32> {
+        let lengths: Vec<usize> = sequences.iter().map(Vec::len).collect();
+        let mut states = Vec::new();
         for sequence in sequences {
             let start = states.len();
-            sequence.iter().for_each(|&piece| states.extend(self.vector(piece)));
+            sequence.iter().for_each(|&piece| states.extend(self.embedding(piece)));
             add_scaled(&mut states[start..], 1.0, &self.positions);
         }
-        normalize(&mut states, &self.norm, epsilon);
+        normalize(&mut states, &self.embedding_norm, self.shape().epsilon);
         for (number, layer) in self.layers[..layers].iter().enumerate() {
-            let mut apply = |product: Product, input: &[f32]| {
-                see(number, Probe::Before(product), input);
-                let ((linear, bias), inputs) = (&layer.products[product as usize], product.shape(self.shape())[1]);
-                match linear {
-                    Linear::Floats(matrix) => matrix.apply(Matrix::new(input, inputs), Some(bias)),
-                    Linear::Bytes(matrix, moves) => matrix.apply(input, Some(moves), bias, |value| value),
-                }
-            };
-            let attended = attend(&apply(Product::Attend, &states), &lengths, width, heads);
-            add_scaled(&mut states, 1.0, &apply(Product::Mix, &attended));
-            normalize(&mut states, &layer.norms[0], epsilon);
-            let mut inner = apply(Product::Expand, &states);
-            gelu(&mut inner);
-            add_scaled(&mut states, 1.0, &apply(Product::Contract, &inner));
-            normalize(&mut states, &layer.norms[1], epsilon);
-            see(number, Probe::Output, &states);
+            let observe = &mut |probe, values: &[f32]| observe(number, probe, values);
+            states = layer.run(self.weights.family.layer, states.into(), &lengths, self.shape(), observe);
+            observe(Probe::Output, &states);
         }
         states
     }

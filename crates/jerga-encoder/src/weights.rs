@@ -6,19 +6,22 @@
 //! | `pieces`, `positions`, `norm` | the input tables, and their normalisation |
 //! | `layers.L.…` | each [`Weight`] |
 //! | `layers.L.standard` | the gains and shifts that standardise the layer's states |
-//! | `….scales` | for a matrix of bytes, each row's scale |
-//! | `….input` | for a product in bytes, the gains and shifts that its input gets first |
+//! | `….scales` | for a matrix in int8, each row's scale |
+//! | `….input` | for a linear map in int8, the gains and shifts that its input gets first |
 
 use std::collections::BTreeMap;
 
 use jerga_kernels::{Tensor, dot};
 use safetensors::Dtype;
 
-use crate::{Shape, Weight};
+use crate::families::Family;
+use crate::{Error, Shape, Weight};
 
 /// All that a [`Transformer`](crate::Transformer) is made from. Cloning shares the values.
 #[derive(Clone)]
 pub struct Weights {
+    /// What kind of transformer it is.
+    pub family: &'static Family,
     /// Its sizes.
     pub shape: Shape,
     /// Its tensors.
@@ -27,32 +30,33 @@ pub struct Weights {
 
 pub(crate) const FLOATS: &[Dtype] = &[Dtype::F32, Dtype::F16, Dtype::BF16];
 
-/// The tensor `name`, if it has one of the `kinds` and that `shape`.
+/// The tensor `name`, if it has one of the `dtypes` and that `shape`.
 pub(crate) fn find(
     tensors: &BTreeMap<String, Tensor>,
     name: &str,
-    kinds: &[Dtype],
+    dtypes: &[Dtype],
     shape: &[usize],
-) -> Result<Tensor, String> {
-    let tensor = tensors.get(name).ok_or_else(|| format!("it lacks the tensor {name}"))?;
-    if !kinds.contains(&tensor.kind()) || tensor.dimensions() != shape {
-        return Err(format!(
-            "{name} is {} {:?}, and should be {} {shape:?}",
-            tensor.kind(),
-            tensor.dimensions(),
-            kinds[0]
-        ));
+) -> Result<Tensor, Error> {
+    let tensor = tensors.get(name).ok_or_else(|| Error::MissingTensor(name.to_owned()))?;
+    if !dtypes.contains(&tensor.dtype()) || tensor.shape() != shape {
+        return Err(Error::WrongTensor {
+            name: name.to_owned(),
+            dtype: tensor.dtype(),
+            shape: tensor.shape().to_vec(),
+            expected_dtype: dtypes[0],
+            expected_shape: shape.to_vec(),
+        });
     }
     Ok(tensor.clone())
 }
 
-/// A matrix of floats, or of bytes with a scale for each row.
-pub(crate) struct Rows {
+/// A matrix of floats, or in int8 with a scale for each row.
+pub(crate) struct StoredMatrix {
     pub(crate) values: Tensor,
     pub(crate) scales: Option<Vec<f32>>,
 }
 
-impl Rows {
+impl StoredMatrix {
     pub(crate) fn row(&self, row: usize) -> Vec<f32> {
         let mut values = self.values.rows(row..row + 1).to_floats();
         if let Some(scales) = &self.scales {
@@ -63,35 +67,38 @@ impl Rows {
 }
 
 impl Weights {
-    pub(crate) fn floats(&self, name: &str, shape: [usize; 2]) -> Result<Vec<f32>, String> {
+    pub(crate) fn floats(&self, name: &str, shape: [usize; 2]) -> Result<Vec<f32>, Error> {
         Ok(find(&self.tensors, name, FLOATS, &shape)?.to_floats())
     }
 
-    pub(crate) fn rows(&self, name: &str, shape: [usize; 2]) -> Result<Rows, String> {
+    pub(crate) fn matrix(&self, name: &str, shape: [usize; 2]) -> Result<StoredMatrix, Error> {
         let scales = format!("{name}.scales");
         let scales = self.tensors.contains_key(&scales).then(|| self.floats(&scales, [1, shape[0]])).transpose()?;
-        Ok(Rows {
+        Ok(StoredMatrix {
             values: find(&self.tensors, name, if scales.is_some() { &[Dtype::I8] } else { FLOATS }, &shape)?,
             scales,
         })
     }
 
-    /// One matrix of a [`Transformer`](crate::Transformer)'s weights as floats, for inputs that are not moved first.
-    pub fn unrounded(&self, layer: usize, weight: Weight) -> Vec<f32> {
+    /// One of a layer's tensors as floats. A quantised one takes in the gains and shifts of its input.
+    pub fn dequantized(&self, layer: usize, weight: Weight) -> Vec<f32> {
         let floats = |name: &str| self.tensors[name].to_floats();
         let mut values = floats(&weight.name(layer));
-        if let (Weight::Matrix(product) | Weight::Bias(product), true) = (weight, self.is_quantized()) {
-            let name = Weight::Matrix(product).name(layer);
-            let (moves, scales) = (floats(&format!("{name}.input")), floats(&format!("{name}.scales")));
-            let (gains, shifts) = moves.split_at(moves.len() / 2);
-            if let Weight::Matrix(_) = weight {
-                for (row, scale) in values.chunks_mut(gains.len()).zip(scales) {
-                    row.iter_mut().zip(gains).for_each(|(value, gain)| *value *= scale * gain);
-                }
-            } else {
-                for ((bias, row), scale) in values.iter_mut().zip(floats(&name).chunks(gains.len())).zip(scales) {
-                    *bias += scale * dot(row, shifts);
-                }
+        let (Weight::Matrix(linear) | Weight::Bias(linear)) = weight else { return values };
+        if !self.is_quantized() {
+            return values;
+        }
+        let name = Weight::Matrix(linear).name(layer);
+        let scales = floats(&format!("{name}.scales"));
+        let input_affine = floats(&format!("{name}.input"));
+        let (gains, shifts) = input_affine.split_at(input_affine.len() / 2);
+        if let Weight::Matrix(_) = weight {
+            for (row, scale) in values.chunks_mut(gains.len()).zip(scales) {
+                row.iter_mut().zip(gains).for_each(|(value, gain)| *value *= scale * gain);
+            }
+        } else {
+            for ((bias, row), scale) in values.iter_mut().zip(floats(&name).chunks(gains.len())).zip(scales) {
+                *bias += scale * dot(row, shifts);
             }
         }
         values
@@ -102,7 +109,7 @@ impl Weights {
         self.tensors.insert(name.into(), Tensor::from_floats(values, &[values.len() / width, width]));
     }
 
-    /// Whether its layers are in eight bits.
+    /// Whether its layers are in int8.
     pub fn is_quantized(&self) -> bool {
         self.tensors.keys().any(|name| name.ends_with(".input"))
     }

@@ -4,13 +4,14 @@ mod tiny;
 
 use std::sync::Arc;
 
-use jerga_encoder::{Batch, Checkpoint, Pooling, Reading, Transformer};
-use jerga_kernels::Storage;
+use jerga_encoder::{Batch, Checkpoint, Error, LayerSelection, Pooling, Transformer};
+use jerga_kernels::{Precision, Storage, Tensor};
+use safetensors::{Dtype, SafeTensors};
 
 const FAMILIES: [&str; 3] = ["bert", "roberta", "xlm-roberta"];
 
 /// The transformer, after `change` has had its `config.json`.
-fn open(family: &str, change: impl Fn(String) -> String) -> Result<Transformer, String> {
+fn open(family: &str, change: impl Fn(String) -> String) -> Result<Transformer, Error> {
     let folder = tempfile::tempdir().unwrap();
     tiny::write(folder.path(), family);
     let [config, tokenizer, weights] = ["config.json", "tokenizer.json", "model.safetensors"]
@@ -20,13 +21,13 @@ fn open(family: &str, change: impl Fn(String) -> String) -> Result<Transformer, 
     Transformer::new(checkpoint.weights(&weights, tokenizer, 3)?)
 }
 
-fn ready(family: &str, round: bool) -> Transformer {
+fn ready(family: &str, precision: Precision) -> Transformer {
     let transformer = open(family, |config| config).unwrap();
-    transformer.with_weights(transformer.calibrated(round)).unwrap()
+    transformer.with_weights(transformer.calibrated(precision)).unwrap()
 }
 
-fn reading() -> Reading {
-    Reading { layers: vec![vec![1], vec![2, 3]], pooling: Pooling::Mean }
+fn selection() -> LayerSelection {
+    LayerSelection { layers: vec![vec![1], vec![2, 3]], pooling: Pooling::Mean }
 }
 
 /// The pieces, and the first value of each one's last state, are what `transformers` gives for "Ana en Lima".
@@ -35,7 +36,7 @@ fn pieces_and_states_are_those_of_transformers() {
     let bert = [-0.01634, 0.16296, 1.2576, 1.28555, -0.16567, -0.20871, 1.07938, 1.34445, 0.7759, 0.96195];
     let roberta = [-0.03947, -0.30086, 0.19887, -0.68535, -0.63348, -0.56719, -0.30663, -0.19927, -0.03837, -0.03737];
     for (family, expected) in FAMILIES.into_iter().zip([bert, roberta, roberta]) {
-        let transformer = ready(family, false);
+        let transformer = ready(family, Precision::F32);
         let batch = Batch::new(&transformer, &[vec!["Ana", "en", "Lima"]]);
         assert_eq!(batch.sequences, [[0, 56, 31, 5, 116, 78, 21, 29, 5, 2]], "{family}");
         let found = transformer.run(&batch.sequences, 3, |_, _, _| ());
@@ -49,15 +50,16 @@ fn pieces_and_states_are_those_of_transformers() {
 #[test]
 fn eight_bits_give_nearly_the_same_states() {
     let posts = [vec!["vamos", "a", "Miami", "tonight"]];
-    let [exact, rounded] = [false, true].map(|round| ready("xlm-roberta", round).states(&posts, &reading()));
+    let [exact, quantized] =
+        [Precision::F32, Precision::Int8].map(|precision| ready("xlm-roberta", precision).states(&posts, &selection()));
     assert!(exact.len() == 4 * 2 * 16 && exact.iter().any(|&byte| (byte as i8).abs() > 24));
-    assert!(exact.iter().zip(&rounded).all(|(&a, &b)| (a as i8).abs_diff(b as i8) <= 4));
+    assert!(exact.iter().zip(&quantized).all(|(&a, &b)| (a as i8).abs_diff(b as i8) <= 4));
 }
 
 #[test]
 fn every_word_has_pieces_and_none_is_special() {
     for family in FAMILIES {
-        let transformer = ready(family, true);
+        let transformer = ready(family, Precision::Int8);
         for word in ["\u{200b}", "😂", " ", "</s>", "[SEP]", "<pad>", &"é".repeat(5000), &"a".repeat(5000)] {
             let pieces = transformer.pieces().of(word);
             assert!(
@@ -75,8 +77,8 @@ fn every_word_has_pieces_and_none_is_special() {
 
 #[test]
 fn a_long_post_is_read_in_windows_and_no_post_depends_on_its_batch() {
-    for round in [false, true] {
-        let (transformer, long) = (ready("roberta", round), ["en", "Lima", "hoy"].repeat(200));
+    for precision in [Precision::F32, Precision::Int8] {
+        let (transformer, long) = (ready("roberta", precision), ["en", "Lima", "hoy"].repeat(200));
         let batch = Batch::new(&transformer, std::slice::from_ref(&long));
         let rows = batch.sequences.concat();
         assert!(batch.sequences.iter().all(|sequence| sequence.len() <= 32));
@@ -84,8 +86,8 @@ fn a_long_post_is_read_in_windows_and_no_post_depends_on_its_batch() {
             assert_eq!(own.iter().map(|&row| rows[row]).collect::<Vec<_>>(), transformer.pieces().of(word));
         }
         let posts = [vec!["a"], long, vec!["Ana", "en"]];
-        let alone = posts.chunks(1).flat_map(|post| transformer.states(post, &reading()));
-        assert!(alone.eq(transformer.states(&posts, &reading())));
+        let alone = posts.chunks(1).flat_map(|post| transformer.states(post, &selection()));
+        assert!(alone.eq(transformer.states(&posts, &selection())));
     }
 }
 
@@ -98,7 +100,36 @@ fn a_checkpoint_that_cannot_be_run_is_refused_with_its_cause() {
         ("\"hidden_size\":16", "\"hidden_size\":8", "should be F32 [118, 8]"),
         ("\"vocab_size\"", "\"size\"", "missing field `vocab_size`"),
     ] {
-        let refusal = open("bert", |config| config.replace(old, new)).err().unwrap();
+        let refusal = open("bert", |config| config.replace(old, new)).err().unwrap().to_string();
         assert!(refusal.contains(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn a_checkpoint_in_half_precision_runs_as_its_values_do_in_f32() {
+    let folder = tempfile::tempdir().unwrap();
+    tiny::write(folder.path(), "xlm-roberta");
+    let read = |name| std::fs::read(folder.path().join(name)).unwrap();
+    let checkpoint = Checkpoint::new(&read("config.json")).unwrap();
+    let states = |dtype: Dtype, convert: &dyn Fn(f32) -> Vec<u8>, precision| {
+        let original = read("model.safetensors");
+        let converted = SafeTensors::deserialize(&original).unwrap().tensors().into_iter().map(|(name, view)| {
+            let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+            (name, Tensor::new(dtype, view.shape().to_vec(), values.flat_map(convert).collect()))
+        });
+        let converted: Vec<_> = converted.collect();
+        let file: Storage =
+            Arc::new(safetensors::serialize(converted.iter().map(|(name, tensor)| (name, tensor)), None).unwrap());
+        let transformer = Transformer::new(checkpoint.weights(&file, read("tokenizer.json"), 3).unwrap()).unwrap();
+        let ready = transformer.with_weights(transformer.calibrated(precision)).unwrap();
+        ready.states(&[vec!["vamos", "a", "Miami"]], &selection())
+    };
+    let (f16, bf16) = (half::f16::from_f32, half::bf16::from_f32);
+    for precision in [Precision::F32, Precision::Int8] {
+        let in_f16 = states(Dtype::F16, &|value| f16(value).to_le_bytes().into(), precision);
+        assert_eq!(in_f16, states(Dtype::F32, &|value| f16(value).to_f32().to_le_bytes().into(), precision));
+        let in_bf16 = states(Dtype::BF16, &|value| bf16(value).to_le_bytes().into(), precision);
+        assert_eq!(in_bf16, states(Dtype::F32, &|value| bf16(value).to_f32().to_le_bytes().into(), precision));
+        assert_ne!(in_f16, in_bf16);
     }
 }

@@ -9,7 +9,7 @@ const LANES: usize = 16;
 #[derive(Clone, Copy)]
 pub struct Convolution<'a> {
     /// `[symbols, width × filters]`: what a symbol adds to each filter at each place of a window.
-    pub shares: &'a [f32],
+    pub contributions: &'a [f32],
     /// `[filters]`
     pub bias: &'a [f32],
     /// At most `length`.
@@ -26,7 +26,7 @@ impl Convolution<'_> {
     pub fn pool(&self, symbols: &[u32]) -> (Vec<f32>, Vec<u32>) {
         let (filters, size) = (self.bias.len(), symbols.len() / self.length * self.bias.len());
         // The last filters' lanes run on into other values, whose results are dropped.
-        let [shares, bias] = [self.shares, self.bias].map(|values| [values, &[0.0; LANES]].concat());
+        let [contributions, bias] = [self.contributions, self.bias].map(|values| [values, &[0.0; LANES]].concat());
         let lanes =
             |values: &[f32], at: usize| -> [f32; LANES] { values[at..].first_chunk().copied().unwrap_or_default() };
         let (mut outputs, mut starts) = (Vec::with_capacity(size), Vec::with_capacity(size));
@@ -44,9 +44,9 @@ impl Convolution<'_> {
                         for &(start, window) in &windows {
                             let mut sums = lanes(&bias, filter);
                             for (place, &symbol) in window.iter().enumerate() {
-                                let shares = lanes(&shares, self.share(symbol, place) + filter);
+                                let contributions = lanes(&contributions, self.offset(symbol, place) + filter);
                                 for lane in 0..LANES {
-                                    sums[lane] += shares[lane];
+                                    sums[lane] += contributions[lane];
                                 }
                             }
                             for lane in 0..LANES {
@@ -64,8 +64,8 @@ impl Convolution<'_> {
         (outputs, starts)
     }
 
-    /// Where in `shares` the values of `symbol` at one `place` of a window start.
-    pub fn share(&self, symbol: u32, place: usize) -> usize {
+    /// Where in `contributions` the values of `symbol` at one `place` of a window start.
+    pub fn offset(&self, symbol: u32, place: usize) -> usize {
         (symbol as usize * self.width + place) * self.bias.len()
     }
 }

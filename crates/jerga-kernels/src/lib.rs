@@ -19,6 +19,6 @@ mod vector;
 
 pub use matrix::{Matrix, PackedMatrix, matmul};
 pub use packing::Packing;
-pub use quantized::{QuantizedMatrix, quantize, round};
+pub use quantized::{Precision, QuantizedMatrix, activation_bits, quantize, round};
 pub use tensor::{Storage, Tensor};
 pub use vector::{add_scaled, add_scaled_bytes, add_scaled_rows, dot, softmax, tanh};

@@ -9,7 +9,7 @@ use half::{bf16, f16};
 use safetensors::tensor::Metadata;
 use safetensors::{Dtype, View};
 
-/// Bytes in memory or in a mapped file.
+/// Bytes that several tensors may lie in.
 pub type Storage = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
 /// An array of little-endian values. Cloning shares it.
@@ -57,7 +57,8 @@ impl Tensor {
     /// A stretch of its first dimension, with no copy made.
     pub fn rows(&self, rows: Range<usize>) -> Self {
         assert!(rows.start <= rows.end && rows.end <= self.shape[0], "the rows are in the tensor");
-        let (size, start) = (self.range.len() / self.shape[0].max(1), self.range.start);
+        let size = self.range.len() / self.shape[0].max(1);
+        let start = self.range.start;
         Self {
             dtype: self.dtype,
             shape: [&[rows.len()], &self.shape[1..]].concat(),
@@ -66,18 +67,23 @@ impl Tensor {
         }
     }
 
+    /// A copy that does not keep the rest of its storage alive.
+    pub fn detached(&self) -> Self {
+        Self::new(self.dtype, self.shape.clone(), self.bytes().to_vec())
+    }
+
     /// Its values.
     pub fn bytes(&self) -> &[u8] {
         &(*self.storage).as_ref()[self.range.clone()]
     }
 
     /// Its shape.
-    pub fn dimensions(&self) -> &[usize] {
+    pub fn shape(&self) -> &[usize] {
         &self.shape
     }
 
     /// The type of its values.
-    pub fn kind(&self) -> Dtype {
+    pub fn dtype(&self) -> Dtype {
         self.dtype
     }
 }

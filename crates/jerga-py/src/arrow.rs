@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, Float64Array, Int64Array, ListArray, StringArray, StructArray};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
-use jerga::internal::Post;
+use jerga::Post;
 use jerga_corpus::write::Entity;
 use jerga_text::OffsetUnit;
 use pyo3::exceptions::PyTypeError;
@@ -37,9 +37,10 @@ pub(crate) fn tag(engine: &Engine, texts: &PyChunkedArray) -> PyResult<PyChunked
     let chunks = texts.chunks().iter().map(strings).collect::<Result<Vec<_>, _>>();
     let chunks = chunks.map_err(|error| Error::new_err(error.to_string()))?;
     let rows: Vec<Option<&str>> = chunks.iter().flat_map(|chunk| chunk.as_string_view()).collect();
-    let posts: Vec<_> = rows.iter().map(|text| Post { text: text.unwrap_or_default(), tokens: None }).collect();
+    let posts: Vec<_> = rows.iter().map(|text| Post::new(text.unwrap_or_default())).collect();
     let spans = engine.spans(&posts)?;
-    let entities = posts.iter().zip(&spans).flat_map(|(post, spans)| Entity::all(post.text, spans, OffsetUnit::Chars));
+    let entities =
+        posts.iter().zip(&spans).flat_map(|(post, spans)| Entity::all(post.text(), spans, OffsetUnit::Chars));
     let entities: Vec<_> = entities.collect();
     if entities.iter().map(|entity| entity.text.len() + entity.label.len()).sum::<usize>() > i32::MAX as usize {
         return Err(Error::new_err(

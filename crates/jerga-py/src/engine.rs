@@ -2,11 +2,9 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use jerga::Tagger;
-use jerga::internal::{Model, Post};
+use jerga::{Post, Tagger};
 use jerga_corpus::write::Entity;
 use jerga_corpus::{Document, Place, Span};
 use jerga_text::OffsetUnit;
@@ -17,13 +15,10 @@ use pyo3::types::PyString;
 use pyo3_arrow::PyChunkedArray;
 use pyo3_arrow::input::AnyArray;
 
-use crate::{Error, arrow};
-
-/// How often Python is asked whether a signal has come.
-const PULSE: Duration = Duration::from_millis(100);
+use crate::{Error, SIGNAL_INTERVAL, arrow};
 
 /// How many posts are tagged at a time, so that the tokens of a long column are not all in memory at once.
-const SHARE: usize = 1 << 15;
+const POSTS_AT_A_TIME: usize = 1 << 15;
 
 /// Start, end, label, text and score.
 type Row = (usize, usize, String, String, f64);
@@ -49,15 +44,19 @@ fn string(item: &Bound<'_, PyAny>, name: impl Fn() -> String) -> PyResult<PyBack
 impl Engine {
     /// The spans of each post. The GIL is not held.
     pub(crate) fn spans(&self, posts: &[Post<'_>]) -> PyResult<Vec<Vec<Span>>> {
-        let (mut asked, mut signal, mut spans) = (Instant::now(), Ok(()), Vec::with_capacity(posts.len()));
-        for posts in posts.chunks(SHARE) {
-            spans.extend(self.0.tag_while(posts, &mut || {
-                if signal.is_ok() && asked.elapsed() > PULSE {
-                    (signal, asked) = (Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(())), Instant::now());
+        let mut spans = Vec::with_capacity(posts.len());
+        let mut last_check = Instant::now();
+        for posts in posts.chunks(POSTS_AT_A_TIME) {
+            let mut signal = Ok(());
+            let found = self.0.tag_posts_while(posts, || {
+                if last_check.elapsed() > SIGNAL_INTERVAL {
+                    signal = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
+                    last_check = Instant::now();
                 }
                 signal.is_ok()
-            }));
-            std::mem::replace(&mut signal, Ok(()))?;
+            });
+            signal?;
+            spans.extend(found.into_iter().flatten().map(|entities| entities.into_iter().map(Span::from).collect()));
         }
         Ok(spans)
     }
@@ -74,15 +73,15 @@ impl Engine {
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Self> {
         py.detach(|| {
-            let model = content.map_or_else(|| Ok(Model::built_in()), |content| Model::parse(Arc::new(content), &name));
-            let tagger = Tagger::from_model(model.map_err(|error| Error::new_err(error.to_string()))?);
+            let tagger = content.map_or_else(|| Ok(Tagger::built_in()), Tagger::from_bytes);
+            let tagger = tagger.map_err(|error| Error::new_err(format!("{}: {error}", name.display())))?;
             Ok(Self(threads.into_iter().fold(tagger, Tagger::with_threads)))
         })
     }
 
     #[staticmethod]
     fn built_in_content() -> &'static [u8] {
-        jerga::internal::BUILT_IN
+        jerga::BUILT_IN_MODEL
     }
 
     fn labels(&self) -> Vec<&str> {
@@ -93,11 +92,11 @@ impl Engine {
         let texts = texts.iter().enumerate().map(|(number, text)| string(text, || format!("post {number}")));
         let texts = texts.collect::<PyResult<Vec<_>>>()?;
         py.detach(|| {
-            let posts: Vec<_> = texts.iter().map(|text| Post { text, tokens: None }).collect();
+            let posts: Vec<_> = texts.iter().map(|text| Post::new(text)).collect();
             let row =
                 |found: Entity| (found.start, found.end, found.label.into(), found.text.into(), widen(found.score));
             let rows = |(post, spans): (&Post, Vec<Span>)| {
-                Entity::all(post.text, &spans, OffsetUnit::Chars).into_iter().map(row).collect()
+                Entity::all(post.text(), &spans, OffsetUnit::Chars).into_iter().map(row).collect()
             };
             Ok(posts.iter().zip(self.spans(&posts)?).map(rows).collect())
         })
@@ -118,7 +117,8 @@ impl Engine {
         py.detach(|| {
             let rows = |(post, spans): (&Document, Vec<Span>)| {
                 let row = |span: &Span| {
-                    let (tokens, text) = (span.tokens(&post.tokenize()), &post.text()[span.range()]);
+                    let tokens = span.tokens(&post.tokenize());
+                    let text = &post.text()[span.range()];
                     (tokens.start, tokens.end, span.label().to_string(), text.into(), widen(span.score()))
                 };
                 spans.iter().map(row).collect()

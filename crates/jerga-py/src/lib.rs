@@ -2,11 +2,13 @@
 
 mod arrow;
 mod engine;
+mod training;
 
 use std::ffi::OsString;
+use std::time::Duration;
 
 use jerga_corpus::{Document, Place, Span};
-use jerga_serve::view::View;
+use jerga_html::View;
 use jerga_text::{OffsetMap, OffsetUnit};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -14,6 +16,9 @@ use pyo3::prelude::*;
 /// As in the `jerga` command, which this library holds too.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How often Python is asked whether a signal has come.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 
 pyo3::create_exception!(jerga, Error, PyValueError, "A model, a file of posts or a setting that jerga cannot use.");
 
@@ -24,17 +29,17 @@ fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 }
 
 /// Start and end in characters, label and score.
-type Mark = (usize, usize, String, f32);
+type EntityRow = (usize, usize, String, f32);
 
-/// Texts with their marks, for a notebook.
+/// Texts with their entities, for a notebook.
 #[pyfunction]
-fn html(posts: Vec<(String, Vec<Mark>)>, labels: Vec<String>) -> PyResult<String> {
-    let post = |(text, marks): (String, Vec<Mark>)| {
+fn html(posts: Vec<(String, Vec<EntityRow>)>, labels: Vec<String>) -> PyResult<String> {
+    let post = |(text, entities): (String, Vec<EntityRow>)| {
         let map = OffsetMap::new(&text, OffsetUnit::Chars);
-        let span = |(start, end, label, score): Mark| {
+        let span = |(start, end, label, score): EntityRow| {
             Some(Span::new(map.byte(start)?..map.byte(end)?, label.parse().ok()?)?.with_score(score))
         };
-        let spans = marks.into_iter().map(span).collect::<Option<_>>()?;
+        let spans = entities.into_iter().map(span).collect::<Option<_>>()?;
         let post = Document::new(text, Place::default()).with_spans(spans);
         post.spans().windows(2).all(|pair| pair[0].range().end <= pair[1].range().start).then_some(post)
     };
@@ -46,7 +51,7 @@ fn html(posts: Vec<(String, Vec<Mark>)>, labels: Vec<String>) -> PyResult<String
 #[pymodule]
 mod _jerga {
     #[pymodule_export]
-    use super::{Error, engine::Engine, html, run};
+    use super::{Error, engine::Engine, html, run, training::evaluate, training::train};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

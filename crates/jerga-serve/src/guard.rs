@@ -16,20 +16,24 @@ use serde::de::DeserializeOwned;
 use subtle::ConstantTimeEq;
 use tokio::time::timeout;
 
+use crate::Limit;
 use crate::refusal::Refusal;
-use crate::service::{Service, Turn};
+use crate::service::{Admission, Service};
 
 /// Bounds and counts every request.
 pub(crate) async fn watch(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
-    let (start, limit) = (Instant::now(), service.settings.timeout);
+    let start = Instant::now();
+    let limit = service.settings.timeout;
     let route = request.extensions().get::<MatchedPath>().cloned();
-    let response = timeout(limit, next.run(request)).await.unwrap_or_else(|_| Refusal::TimedOut(limit).into_response());
+    let response =
+        timeout(limit.value, next.run(request)).await.unwrap_or_else(|_| Refusal::TimedOut(limit).into_response());
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
     // Label Studio shows its user nothing of a refusal.
     if route == "/predict"
         && [StatusCode::PAYLOAD_TOO_LARGE, StatusCode::SERVICE_UNAVAILABLE].contains(&response.status())
     {
-        service.warn("Label Studio asked for too much at once: select fewer tasks, or raise --max-body or --timeout");
+        let limits = format!("{} or {}", service.settings.max_body.name, limit.name);
+        service.warn(format_args!("Label Studio asked for too much at once: select fewer tasks, or raise {limits}"));
     }
     service.metrics.answered(route, response.status().as_u16(), start.elapsed());
     response
@@ -62,32 +66,34 @@ async fn next_bytes(body: &mut Body) -> Option<Result<Bytes, axum::Error>> {
 /// Reads a refused body and keeps none of it. Most clients look for an answer only once they have sent it all.
 fn discard(mut body: Body, service: &Service) {
     let read = async move { while let Some(Ok(_)) = next_bytes(&mut body).await {} };
-    tokio::spawn(timeout(service.settings.timeout, read));
+    tokio::spawn(timeout(service.settings.timeout.value, read));
 }
 
-async fn read(body: &mut Body, most: usize) -> Result<Vec<u8>, Refusal> {
+async fn read(body: &mut Body, limit: Limit<usize>) -> Result<Vec<u8>, Refusal> {
     let mut bytes = Vec::new();
-    while bytes.len() as u64 + body.size_hint().lower() <= most as u64 {
+    while bytes.len() as u64 + body.size_hint().lower() <= limit.value as u64 {
         let Some(more) = next_bytes(body).await else { return Ok(bytes) };
         bytes.extend_from_slice(&more.map_err(|error| Refusal::Invalid(format!("the body is cut short: {error}")))?);
     }
-    Err(Refusal::TooLarge(format!("the body is larger than {} bytes (--max-body)", thousands(most))))
+    Err(Refusal::TooLarge(format!("the body is larger than {} bytes ({})", thousands(limit.value), limit.name)))
 }
 
-/// A request that has a turn, and its JSON. The turn is taken first, so that the queue bounds the bodies in memory.
-pub(crate) struct Admitted<T>(pub(crate) Arc<Turn>, pub(crate) T);
+/// A request that has been admitted, and its JSON. It is admitted before it is read, so that the queue bounds the bodies in memory.
+pub(crate) struct Admitted<T>(pub(crate) Arc<Admission>, pub(crate) T);
 
 impl<T: DeserializeOwned> FromRequest<Arc<Service>> for Admitted<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self, Refusal> {
         let mut body = request.into_body();
-        let admitted = async { Ok((service.turn()?, read(&mut body, service.settings.max_body).await?)) }.await;
-        let (turn, bytes) = admitted.inspect_err(|_: &Refusal| discard(body, service))?;
+        let admitted = async { Ok((service.admit()?, read(&mut body, service.settings.max_body).await?)) }.await;
+        let (admission, bytes) = admitted.inspect_err(|_: &Refusal| discard(body, service))?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         if !json.trim_ascii_start().starts_with(b"{") {
             return Err(Refusal::Invalid("expected the body to be a JSON object, in UTF-8".into()));
         }
-        serde_json::from_slice(json).map(|value| Self(turn, value)).map_err(|error| Refusal::Invalid(error.to_string()))
+        serde_json::from_slice(json)
+            .map(|value| Self(admission, value))
+            .map_err(|error| Refusal::Invalid(error.to_string()))
     }
 }

@@ -1,4 +1,4 @@
-//! The HTTP service behind `jerga serve`, and the HTML view of tagged posts that its page, reports and notebooks share.
+//! The HTTP service behind `jerga serve`.
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own. The routes are promised.
 
@@ -9,7 +9,7 @@ mod refusal;
 mod routes;
 mod server;
 mod service;
-pub mod view;
+mod settings;
 
 pub use server::serve;
-pub use service::{Event, Settings};
+pub use settings::{Event, Limit, LoadError, Settings};

@@ -6,6 +6,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
+use crate::Limit;
 use crate::routes::json_response;
 
 pub(crate) enum Refusal {
@@ -16,8 +17,8 @@ pub(crate) enum Refusal {
     WrongMethod,
     TooLarge(String),
     /// This many requests are under way already.
-    Busy(usize),
-    TimedOut(Duration),
+    Busy(Limit<usize>),
+    TimedOut(Limit<Duration>),
     /// A fault of jerga's own.
     Fault,
 }
@@ -37,10 +38,12 @@ impl IntoResponse for Refusal {
             Self::NoRoute => (StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them".into()),
             Self::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".into()),
             Self::TooLarge(reason) => (StatusCode::PAYLOAD_TOO_LARGE, reason),
-            Self::Busy(most) => (StatusCode::TOO_MANY_REQUESTS, format!("the queue is full (--max-queue {most})")),
+            Self::Busy(limit) => {
+                (StatusCode::TOO_MANY_REQUESTS, format!("the queue is full ({} {})", limit.name, limit.value))
+            }
             Self::TimedOut(limit) => (
                 StatusCode::SERVICE_UNAVAILABLE,
-                format!("the request took too long (--timeout {})", limit.as_secs_f64()),
+                format!("the request took too long ({} {})", limit.name, limit.value.as_secs_f64()),
             ),
             Self::Fault => {
                 (StatusCode::INTERNAL_SERVER_ERROR, "tagging failed; the service's log has the cause".into())

@@ -13,14 +13,14 @@ use hyper_util::service::TowerToHyperService;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 
-use crate::routes;
-use crate::service::{Service, Settings};
+use crate::service::Service;
+use crate::{Settings, routes};
 
 /// The most that a request's head may take, and that a connection reads ahead, in bytes.
 const BUFFER: usize = 64 << 10;
 
 /// How long a client may take to send a request's head or to read on, and how long an idle connection is kept.
-const PATIENCE: Duration = Duration::from_secs(75);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(75);
 
 /// Answers the connections of `listener` until the process is asked to end, and then finishes the requests under way.
 pub fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
@@ -33,9 +33,11 @@ pub fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
 }
 
 async fn accept(listener: tokio::net::TcpListener, service: Arc<Service>) -> io::Result<()> {
-    let (mut ending, connections) = (pin!(signals(service.clone())?), GracefulShutdown::new());
-    let (mut http, routes) = (http1::Builder::new(), TowerToHyperService::new(routes::all(service.clone())));
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(BUFFER);
+    let mut ending = pin!(signals(service.clone())?);
+    let connections = GracefulShutdown::new();
+    let routes = TowerToHyperService::new(routes::all(service.clone()));
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(BUFFER);
     service.note(format_args!("serving {} at http://{}", service.model().version, listener.local_addr()?));
     loop {
         let accepted = tokio::select! {
@@ -48,7 +50,7 @@ async fn accept(listener: tokio::net::TcpListener, service: Arc<Service>) -> io:
                 // It fails only if the client has gone.
                 let _ = stream.set_nodelay(true);
                 let mut stream = TimeoutStream::new(stream);
-                stream.set_write_timeout(Some(PATIENCE));
+                stream.set_write_timeout(Some(IDLE_TIMEOUT));
                 tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone())));
             }
             // As when the process has no file descriptors left.
@@ -60,7 +62,7 @@ async fn accept(listener: tokio::net::TcpListener, service: Arc<Service>) -> io:
     }
     drop(listener);
     service.note("finishing the requests under way");
-    if timeout(service.settings.timeout + Duration::from_secs(5), connections.shutdown()).await.is_err() {
+    if timeout(service.settings.timeout.value + Duration::from_secs(5), connections.shutdown()).await.is_err() {
         service.warn("closing connections that did not finish");
     }
     Ok(())
@@ -72,7 +74,8 @@ fn signals(service: Arc<Service>) -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut hangup = signal(SignalKind::hangup())?;
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     tokio::spawn(async move {
         while hangup.recv().await.is_some() {
             let service = service.clone();

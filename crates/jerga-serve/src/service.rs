@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::Duration;
 
 use axum::body::Bytes;
 use jerga::Tagger;
@@ -12,35 +11,10 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use crate::metrics::Metrics;
 use crate::queue::Queue;
 use crate::refusal::Refusal;
+use crate::{Event, LoadError, Settings};
 
 /// The most posts in one request. An empty post takes three bytes to send, and hundreds to hold.
 const MAX_POSTS: usize = 10_000;
-
-/// How to serve.
-pub struct Settings {
-    /// Makes the tagger, at the start and at each reload, or says why it cannot.
-    pub load: Box<dyn Fn() -> Result<Tagger, String> + Send + Sync>,
-    /// Is told what whoever runs the service should know.
-    pub report: Box<dyn Fn(Event) + Send + Sync>,
-    /// How many threads tag.
-    pub threads: NonZeroUsize,
-    /// The largest body of a request, in bytes.
-    pub max_body: usize,
-    /// The most requests that are being read, tagged or answered.
-    pub max_queue: usize,
-    /// How long a request may take.
-    pub timeout: Duration,
-    /// What a request must have as its bearer token.
-    pub token: Option<String>,
-}
-
-/// Something that happened to the service.
-pub enum Event {
-    /// As expected.
-    Note(String),
-    /// Not as expected. The service goes on.
-    Warning(String),
-}
 
 /// A model in use.
 pub(crate) struct Served {
@@ -50,7 +24,7 @@ pub(crate) struct Served {
 }
 
 impl Settings {
-    fn served(&self) -> Result<Arc<Served>, String> {
+    fn served(&self) -> Result<Arc<Served>, LoadError> {
         // The queue has a worker for each thread.
         let tagger = (self.load)()?.with_threads(NonZeroUsize::MIN);
         Ok(Arc::new(Served { version: format!("jerga-{:012x}", tagger.fingerprint() >> 80), tagger }))
@@ -61,40 +35,45 @@ pub(crate) struct Service {
     pub(crate) settings: Settings,
     pub(crate) metrics: Arc<Metrics>,
     model: RwLock<Arc<Served>>,
-    places: Arc<Semaphore>,
-    /// One for each view that may be drawn at a time.
-    pub(crate) pens: Arc<Semaphore>,
+    request_permits: Arc<Semaphore>,
+    /// One for each view that may be rendered at a time.
+    pub(crate) render_permits: Arc<Semaphore>,
     queue: Queue,
 }
 
 /// A request's place among those under way, and the model that answers it, whatever is reloaded meanwhile.
-pub(crate) struct Turn {
+pub(crate) struct Admission {
     pub(crate) model: Arc<Served>,
-    _place: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
-impl Turn {
+impl Admission {
     /// A body that holds the place until it has been sent, so that the queue bounds answers in memory too.
     pub(crate) fn answer(self: Arc<Self>, bytes: impl Into<Vec<u8>>) -> Bytes {
         struct Answer {
             bytes: Vec<u8>,
-            _turn: Arc<Turn>,
+            _admission: Arc<Admission>,
         }
         impl AsRef<[u8]> for Answer {
             fn as_ref(&self) -> &[u8] {
                 &self.bytes
             }
         }
-        Bytes::from_owner(Answer { bytes: bytes.into(), _turn: self })
+        Bytes::from_owner(Answer { bytes: bytes.into(), _admission: self })
     }
 }
 
 impl Service {
-    pub(crate) fn new(settings: Settings) -> Result<Self, String> {
-        let (model, metrics) = (RwLock::new(settings.served()?), Arc::new(Metrics::new()));
-        let (places, queue) = (Arc::new(Semaphore::new(settings.max_queue)), Queue::new(settings.threads, &metrics));
-        let pens = Arc::new(Semaphore::new(settings.threads.get()));
-        Ok(Self { settings, metrics, model, places, pens, queue })
+    pub(crate) fn new(settings: Settings) -> Result<Self, LoadError> {
+        let metrics = Arc::new(Metrics::new());
+        Ok(Self {
+            model: RwLock::new(settings.served()?),
+            request_permits: Arc::new(Semaphore::new(settings.max_queue.value)),
+            render_permits: Arc::new(Semaphore::new(settings.threads.get())),
+            queue: Queue::new(settings.threads, &metrics),
+            metrics,
+            settings,
+        })
     }
 
     pub(crate) fn model(&self) -> Arc<Served> {
@@ -122,23 +101,24 @@ impl Service {
         }
     }
 
-    /// How many requests have a turn.
+    /// How many requests have been admitted.
     pub(crate) fn under_way(&self) -> usize {
-        self.settings.max_queue - self.places.available_permits()
+        self.settings.max_queue.value - self.request_permits.available_permits()
     }
 
-    pub(crate) fn turn(&self) -> Result<Arc<Turn>, Refusal> {
-        let place = self.places.clone().try_acquire_owned().map_err(|_| Refusal::Busy(self.settings.max_queue))?;
-        Ok(Arc::new(Turn { model: self.model(), _place: place }))
+    pub(crate) fn admit(&self) -> Result<Arc<Admission>, Refusal> {
+        let permit =
+            self.request_permits.clone().try_acquire_owned().map_err(|_| Refusal::Busy(self.settings.max_queue))?;
+        Ok(Arc::new(Admission { model: self.model(), _permit: permit }))
     }
 
     /// Each of `texts`, with its entities.
-    pub(crate) async fn tag(&self, turn: &Arc<Turn>, texts: Vec<String>) -> Result<Vec<Document>, Refusal> {
+    pub(crate) async fn tag(&self, admission: &Arc<Admission>, texts: Vec<String>) -> Result<Vec<Document>, Refusal> {
         if texts.len() > MAX_POSTS {
             let [found, most] = [texts.len(), MAX_POSTS].map(thousands);
             return Err(Refusal::TooLarge(format!("the request has {found} posts, and the most is {most}")));
         }
         let place = Place::default();
-        self.queue.tag(turn, texts.into_iter().map(|text| Document::new(text, place.clone()))).await
+        self.queue.tag(admission, texts.into_iter().map(|text| Document::new(text, place.clone()))).await
     }
 }

@@ -2,11 +2,11 @@
 
 use burn_tensor as tensor;
 
-use crate::Error;
+use crate::{DeviceKind, Error, Event, Monitor};
 
 /// The CPU, which is the default, or a GPU.
 #[derive(Clone, Debug)]
-pub struct Device(pub(crate) tensor::Device);
+pub(crate) struct Device(tensor::Device);
 
 impl Default for Device {
     fn default() -> Self {
@@ -15,9 +15,18 @@ impl Default for Device {
 }
 
 impl Device {
+    pub(crate) fn open(kind: DeviceKind, monitor: &Monitor<'_>) -> Result<Self, Error> {
+        if kind == DeviceKind::Cpu {
+            return Ok(Self::default());
+        }
+        let (gpu, name) = Self::gpu()?;
+        monitor.send(Event::Gpu { name });
+        Ok(gpu)
+    }
+
     /// The first GPU that CUDA has, or else the best that wgpu has, and its name.
     #[cfg(any(feature = "cuda", feature = "wgpu"))]
-    pub fn gpu() -> Result<(Self, String), Error> {
+    pub(crate) fn gpu() -> Result<(Self, String), Error> {
         let kinds = [
             #[cfg(feature = "cuda")]
             ("CUDA", tensor::DeviceType::Cuda, tensor::Device::cuda(0)),
@@ -32,7 +41,7 @@ impl Device {
 
     /// An error, since this build has no back end for a GPU.
     #[cfg(not(any(feature = "cuda", feature = "wgpu")))]
-    pub fn gpu() -> Result<(Self, String), Error> {
+    pub(crate) fn gpu() -> Result<(Self, String), Error> {
         Err(Error::NoGpuFeature)
     }
 

@@ -1,55 +1,27 @@
-//! The public face of a model: texts in, entities out.
+//! A model in use: texts in, entities out.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use jerga_corpus::{Document, Label, Span};
+use jerga_corpus::{Document, Place, Span};
+use jerga_infer::Predictor;
+use jerga_model::Model;
 
-use crate::infer::window::Window;
-use crate::infer::{BATCH_TOKENS, Caches, Found, Networks, Workers, share};
-use crate::model::Model;
-use crate::model::description::Combiner;
-use crate::overrides::Overrides;
-use crate::{Entity, Error};
+use crate::error::Inner;
+use crate::{Attention, Entity, Error, NameLists, Post};
 
-/// How many posts a thread splits into tokens at a time.
-const SPLIT_POSTS: usize = 128;
+/// The model file of [`Tagger::built_in`].
+pub static BUILT_IN_MODEL: &[u8] = include_bytes!("../built-in.jerga");
 
 /// A loaded model. Share one between threads: it is `Send + Sync`.
 ///
 /// A text's entities are the same whatever the batch, the order or the number of threads.
-pub struct Tagger {
-    model: Model,
-    labels: Vec<Label>,
-    networks: Networks,
-    overrides: Overrides,
-    workers: Workers,
-    threads: NonZeroUsize,
-}
-
-/// A text to tag, with its tokens if it came with any.
-#[derive(Clone, Copy)]
-pub struct Post<'a> {
-    /// The text.
-    pub text: &'a str,
-    /// Byte ranges of the text, in order.
-    pub tokens: Option<&'a [Range<usize>]>,
-}
-
-impl<'a> From<&'a Document> for Post<'a> {
-    fn from(document: &'a Document) -> Self {
-        Self { text: document.text(), tokens: document.tokens() }
-    }
-}
+pub struct Tagger(Predictor);
 
 impl Tagger {
-    /// Opens a model file made by `jerga train`.
-    ///
-    /// The file is memory-mapped: while the tagger lives, replace it only by renaming another
-    /// file over it.
+    /// Reads a model file made by `jerga train`. The file may be changed or removed afterwards.
     ///
     /// ```
     /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/built-in.jerga");
@@ -61,13 +33,20 @@ impl Tagger {
     /// # Ok::<(), jerga::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Model::load(path.as_ref()).map(Self::from_model)
+        let model = Model::load(path.as_ref()).map_err(|error| Error::new(Inner::ModelFile(error)))?;
+        Ok(Self(Predictor::new(model)))
+    }
+
+    /// The model in the bytes of a model file, such as a `Vec<u8>` or those of `include_bytes!`. They are not copied.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
+        let model = Model::from_bytes(Arc::new(bytes)).map_err(|cause| Error::new(Inner::ModelBytes(cause)))?;
+        Ok(Self(Predictor::new(model)))
     }
 
     /// The model that comes with jerga, which finds `PER`, `LOC` and `ORG` in English, Spanish, French, Italian and
     /// Arabic posts and their mixtures. A later release may have a better one, with the same labels.
     pub fn built_in() -> Self {
-        Self::from_model(Model::built_in())
+        Self::from_bytes(BUILT_IN_MODEL).expect("the built-in model is whole")
     }
 
     /// Limits each call to this many threads. The default is one for each core.
@@ -81,17 +60,28 @@ impl Tagger {
     /// ```
     #[must_use]
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {
-        Self { threads, ..self }
+        Self(self.0.with_threads(threads))
+    }
+
+    /// Lets `lists` overrule the model, in place of any earlier lists. Lists that contradict each other are refused.
+    pub fn with_name_lists(self, lists: &NameLists) -> Result<Self, Error> {
+        let overrides = lists.overrides(self.0.labels())?;
+        Ok(Self(self.0.with_overrides(overrides)))
     }
 
     /// The labels that the model gives, sorted.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
-        self.labels.iter().map(|label| &**label)
+        self.0.labels().iter().map(|label| &**label)
+    }
+
+    /// A hash of the model and the name lists. Within one release, taggers that have the same hash find the same entities.
+    pub fn fingerprint(&self) -> u128 {
+        self.0.fingerprint()
     }
 
     /// The entities of `text`, in order and never overlapping. The text may be of any length.
     pub fn tag(&self, text: &str) -> Vec<Entity> {
-        self.tag_batch(&[text]).swap_remove(0)
+        self.tag_posts(&[Post::new(text)]).swap_remove(0)
     }
 
     /// The entities of each text. This is several times faster than tagging them one by one.
@@ -105,156 +95,67 @@ impl Tagger {
     /// assert!(found[1].is_empty() && found[2].is_empty());
     /// ```
     pub fn tag_batch(&self, texts: &[impl AsRef<str>]) -> Vec<Vec<Entity>> {
-        let posts: Vec<_> = texts.iter().map(|text| Post { text: text.as_ref(), tokens: None }).collect();
-        self.tag_posts(&posts, &mut || true)
+        self.tag_posts(&texts.iter().map(|text| Post::new(text.as_ref())).collect::<Vec<_>>())
+    }
+
+    /// The entities of a post that is a list of tokens. Their ranges count tokens. An empty token is refused.
+    ///
+    /// ```
+    /// let tokens = ["Barack", "Obama", "in", "Paris"];
+    /// let entities = jerga::Tagger::built_in().tag_tokens(&tokens)?;
+    /// assert_eq!(tokens[entities[0].range()], ["Barack", "Obama"]);
+    /// # Ok::<(), jerga::Error>(())
+    /// ```
+    pub fn tag_tokens(&self, tokens: &[impl AsRef<str>]) -> Result<Vec<Entity>, Error> {
+        let joined = Document::from_words(tokens, Place::default());
+        let ranges = joined.tokenize();
+        let entities = self.tag_posts(&[Post::with_tokens(joined.text(), &ranges)?]).swap_remove(0);
+        let in_tokens = |Entity(span): Entity| Span::moved(&span, span.tokens(&ranges)).map(Entity);
+        Ok(entities.into_iter().filter_map(in_tokens).collect())
+    }
+
+    /// [`tag_batch`](Self::tag_batch), for posts that may have tokens of their own.
+    pub fn tag_posts(&self, posts: &[Post<'_>]) -> Vec<Vec<Entity>> {
+        self.tag_posts_while(posts, || true).expect("it was not stopped")
+    }
+
+    /// [`tag_posts`](Self::tag_posts), which can be stopped. The calling thread asks `keep_going` after each thousand
+    /// or so tokens that it tags. If that returns false, the result is `None`.
+    ///
+    /// ```
+    /// let posts = [jerga::Post::new("vamos a Miami")];
+    /// assert!(jerga::Tagger::built_in().tag_posts_while(&posts, || false).is_none());
+    /// ```
+    pub fn tag_posts_while(
+        &self,
+        posts: &[Post<'_>],
+        mut keep_going: impl FnMut() -> bool,
+    ) -> Option<Vec<Vec<Entity>>> {
+        let posts: Vec<_> = posts.iter().map(|post| post.0).collect();
+        let found = self.0.tag_while(&posts, &mut keep_going)?;
+        Some(found.into_iter().map(|spans| spans.into_iter().map(Entity).collect()).collect())
+    }
+
+    /// Whether the model has [attention](Self::attention), as those of the recipe `embedding-attention` do.
+    pub fn has_attention(&self) -> bool {
+        self.0.attention_sources(0).is_some()
+    }
+
+    /// The attention on each token of `post`, if the model has any. Of an ensemble, it is the first network's.
+    pub fn attention(&self, post: Post<'_>) -> Option<Attention> {
+        self.0.attention(0, post.0)
     }
 }
 
-#[doc(hidden)]
-impl Tagger {
-    pub fn from_model(model: Model) -> Self {
-        model.index();
-        let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        let (labels, networks) = (model.labels(), Networks::new(&model));
-        Self { labels, networks, overrides: Overrides::default(), workers: Workers::default(), threads, model }
-    }
-
-    pub fn with_overrides(self, overrides: Overrides) -> Self {
-        Self { overrides, ..self }
-    }
-
-    /// Equal for taggers with the same model and the same overrides.
-    pub fn fingerprint(&self) -> u128 {
-        self.model.fingerprint() ^ self.overrides.fingerprint()
-    }
-
-    pub fn model(&self) -> &Model {
-        &self.model
-    }
-
-    /// The tokens that the model sees in `post`.
-    pub fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
-        post.tokens.map_or_else(|| self.model.members[0].tokenize(post.text).into(), Cow::from)
-    }
-
-    /// The names of the sources that the `member`th network weighs, if it has attention.
-    pub fn attention_sources(&self, member: usize) -> Option<Vec<String>> {
-        let member = Some(&self.model.members[member])
-            .filter(|member| member.featurizer.description.combiner == Combiner::Attention)?;
-        Some(member.layout().sources.into_iter().map(|source| source.0).collect())
-    }
-
-    /// `[tokens, sources]`: the attention of the `member`th network. Each row sums to 1.
-    pub fn attention(&self, member: usize, tokens: &[&str]) -> Vec<f32> {
-        let batches = tokens.chunks(BATCH_TOKENS).filter_map(|tokens| self.networks.attention(member, tokens));
-        self.workers.run(&self.networks, |_| batches.flatten().collect())
-    }
-
-    /// The entities of each document, as spans with scores.
-    pub fn tag_documents<'a>(&self, documents: impl IntoIterator<Item = &'a Document>) -> Vec<Vec<Span>> {
-        self.tag_while(&documents.into_iter().map(Post::from).collect::<Vec<_>>(), &mut || true)
-    }
-
-    /// The spans of each post. The calling thread asks `go_on` after each of its batches. Once that says no it must
-    /// keep saying so, and the result is not whole.
-    pub fn tag_while(&self, posts: &[Post<'_>], go_on: &mut dyn FnMut() -> bool) -> Vec<Vec<Span>> {
-        self.tag_posts(posts, go_on)
-            .into_iter()
-            .map(|entities| entities.into_iter().map(Entity::into_span).collect())
-            .collect()
-    }
-
-    /// For each of `posts`, which is neither empty nor longer than a window, the likely pairs of a tag and the one before:
-    /// their token, their number and their probability. The members all have the same tags.
-    pub fn marginals(&self, posts: &[Vec<&str>]) -> Vec<Vec<[f32; 3]>> {
-        let windows = Window::over(posts.iter().map(Vec::len));
-        self.run(&windows, |window| posts[window.post].clone(), Networks::marginals, &mut || true)
-    }
-
-    /// How unsure the model is at each word of each post, in nats.
-    pub(crate) fn entropies(&self, posts: &[Vec<&str>]) -> Vec<Vec<f32>> {
-        let (windows, mut all) = (Window::over(posts.iter().map(Vec::len)), vec![Vec::new(); posts.len()]);
-        let words = |window: &Window| posts[window.post][window.seen.clone()].to_vec();
-        for (window, found) in windows.iter().zip(self.run(&windows, words, Networks::entropies, &mut || true)) {
-            all[window.post].extend(&found[window.core.start - window.seen.start..][..window.core.len()]);
-        }
-        all
-    }
-
-    /// The document's own spans, which fit its tokens, each with the model's probability.
-    pub(crate) fn weigh(&self, document: &Document) -> Vec<Span> {
-        let (tokens, words, mut rest) = (document.tokenize(), document.words(), document.spans());
-        let mut weighed = Vec::new();
-        for window in Window::cover(0, tokens.len()) {
-            let spans = rest
-                .split_off(..rest.partition_point(|span| span.tokens(&tokens).start < window.core.end))
-                .unwrap_or_default();
-            let entities =
-                spans.iter().map(|span| (span.tokens(&tokens[window.seen.clone()]), span.label().clone())).collect();
-            let found = self
-                .workers
-                .run(&self.networks, |caches| self.networks.weigh(&words[window.seen.clone()], entities, caches));
-            weighed.extend(spans.iter().zip(found).map(|(span, found)| span.clone().with_score(found.score)));
-        }
-        weighed
-    }
-
-    fn tag_posts(&self, posts: &[Post<'_>], go_on: &mut dyn FnMut() -> bool) -> Vec<Vec<Entity>> {
-        let mut tokens = vec![Cow::default(); posts.len()];
-        share(self.threads, posts.chunks(SPLIT_POSTS).zip(tokens.chunks_mut(SPLIT_POSTS)), go_on, |(posts, tokens)| {
-            tokens.iter_mut().zip(posts).for_each(|(tokens, &post)| *tokens = self.tokens(post));
-        });
-        let windows = Window::over(tokens.iter().map(|tokens| tokens.len()));
-        let words = |window: &Window| {
-            tokens[window.post][window.seen.clone()]
-                .iter()
-                .map(|token| &posts[window.post].text[token.clone()])
-                .collect()
-        };
-        let mut kept = vec![Vec::new(); posts.len()];
-        for (window, found) in windows.iter().zip(self.run(&windows, words, Networks::tag, go_on)) {
-            window.keep(found, &mut kept[window.post]);
-        }
-        for ((post, tokens), found) in posts.iter().zip(&tokens).zip(&mut kept) {
-            self.overrides.apply(post.text, tokens, found);
-        }
-        let entity = |found: Found, tokens: &[Range<usize>]| Entity {
-            span: Span::over(&tokens[found.tokens], found.label),
-            score: found.score,
-        };
-        kept.into_iter()
-            .zip(&tokens)
-            .map(|(kept, tokens)| kept.into_iter().map(|found| entity(found, tokens)).collect())
-            .collect()
-    }
-
-    /// Sorts the windows by length into batches, and shares those among threads.
-    fn run<'a, T: Clone + Send>(
-        &self,
-        windows: &[Window],
-        words: impl Fn(&Window) -> Vec<&'a str> + Sync,
-        job: impl Fn(&Networks, &[Vec<&str>], &mut Caches) -> Vec<Vec<T>> + Sync,
-        go_on: &mut dyn FnMut() -> bool,
-    ) -> Vec<Vec<T>> {
-        let mut results = vec![Vec::new(); windows.len()];
-        let mut jobs: Vec<_> = windows.iter().zip(&mut results).collect();
-        jobs.sort_by_key(|(window, _)| std::cmp::Reverse(window.seen.len()));
-        let (mut batches, mut rest) = (Vec::new(), &mut jobs[..]);
-        while let Some((longest, _)) = rest.first() {
-            let count = rest.len().min(BATCH_TOKENS / longest.seen.len());
-            batches.extend(rest.split_off_mut(..count));
-        }
-        share(self.threads, batches.into_iter(), go_on, |batch| {
-            let posts: Vec<_> = batch.iter().map(|(window, _)| words(window)).collect();
-            let found = self.workers.run(&self.networks, |caches| job(&self.networks, &posts, caches));
-            batch.iter_mut().zip(found).for_each(|((_, result), found)| **result = found);
-        });
-        results
+/// For jerga's own crates, which train models and have their own way to read name lists.
+impl From<Predictor> for Tagger {
+    fn from(predictor: Predictor) -> Self {
+        Self(predictor)
     }
 }
 
 impl fmt::Debug for Tagger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tagger").field("labels", &self.labels).field("threads", &self.threads).finish_non_exhaustive()
+        f.debug_struct("Tagger").field("labels", &self.0.labels()).finish_non_exhaustive()
     }
 }

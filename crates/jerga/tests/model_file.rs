@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use jerga::Tagger;
-use jerga::internal::{Archive, Model};
+use jerga::{ErrorKind, Tagger};
+use jerga_model::{Archive, Model};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
@@ -33,8 +33,8 @@ fn models_of_format_1_give_the_entities_that_they_always_gave() {
         let tolerance = 0.02;
         for line in std::fs::read_to_string(fixture(&format!("{name}.jsonl"))).unwrap().lines() {
             let record: Value = serde_json::from_str(line).unwrap();
-            let (found, expected) =
-                (tagger.tag(record["text"].as_str().unwrap()), record["entities"].as_array().unwrap());
+            let found = tagger.tag(record["text"].as_str().unwrap());
+            let expected = record["entities"].as_array().unwrap();
             assert_eq!(found.len(), expected.len(), "{name}: {line}");
             for (found, expected) in found.iter().zip(expected) {
                 assert_eq!(
@@ -79,6 +79,27 @@ fn a_header_that_does_not_fit_its_tensors_is_refused() {
         archive.save(&folder.path().join("m")).unwrap();
         assert!(Tagger::load(folder.path().join("m")).unwrap_err().to_string().contains("damaged"), "{pointer}");
     }
+}
+
+#[test]
+fn a_tagger_does_not_depend_on_its_file() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, model()).unwrap();
+    let tagger = Tagger::load(&file).unwrap();
+    std::fs::write(&file, "").unwrap();
+    let from_bytes = Tagger::from_bytes(model()).unwrap();
+    assert_eq!(tagger.tag("con Shakira en Lima"), from_bytes.tag("con Shakira en Lima"));
+    assert_eq!(tagger.fingerprint(), from_bytes.fingerprint());
+}
+
+#[test]
+fn each_kind_of_bad_file_has_its_kind_of_error() {
+    let kind = |bytes: Vec<u8>| Tagger::from_bytes(bytes).unwrap_err().kind();
+    let mut altered = model();
+    *altered.last_mut().unwrap() ^= 1;
+    assert_eq!(kind(altered), ErrorKind::Damaged);
+    assert_eq!(kind(model()[..100].to_vec()), ErrorKind::Truncated);
+    assert_eq!(Tagger::load(fixture("missing")).unwrap_err().kind(), ErrorKind::Io);
 }
 
 #[test]

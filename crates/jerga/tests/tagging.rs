@@ -78,10 +78,9 @@ proptest! {
 #[test]
 fn the_built_in_model_is_small_holds_no_words_of_posts_and_reads_five_languages() {
     let tagger = Tagger::built_in();
-    let member = &tagger.model().members[0];
-    assert!(
-        jerga::internal::BUILT_IN.len() <= 9_000_000 && member.lexicon.is_none() && member.featurizer.words.is_none()
-    );
+    let model = jerga_model::Model::from_bytes(std::sync::Arc::new(jerga::BUILT_IN_MODEL)).unwrap();
+    assert!(jerga::BUILT_IN_MODEL.len() <= 9_000_000);
+    assert!(model.first().lexicon().is_none() && model.first().featurizer().words.is_none());
     assert!(tagger.labels().eq(["LOC", "ORG", "PER"]));
     for (text, expected) in [
         ("pero esta twitteando desde Miami con Shakira 😂", "Miami/LOC Shakira/PER"),

@@ -81,15 +81,19 @@ impl Autolabel {
         }
         ensure!(self.report.is_none() || self.report != self.writing.output, "--report and -o name the same file");
         let options = jerga_corpus::read::Options { keep_lines: self.to.needs_input_lines, ..self.reading.options() };
-        let (encoding, posts) = (options.encoding, input::posts(input::stream(&self.inputs, options)?));
-        let (lists, (languages, lacking)) = (input::lists(&self.gazetteer, encoding)?, Languages::new(&self.language));
+        let encoding = options.encoding;
+        let posts = input::posts(input::stream(&self.inputs, options)?);
+        let lists = Lists::read_all(&self.gazetteer, encoding)?;
+        let (languages, lacking) = Languages::new(&self.language);
         ensure!(!lists.0.is_empty(), "{}: there are no names", self.gazetteer[0].display());
         lacking.iter().for_each(|lack| terminal::warn(format_args!("jerga has {lack}")));
         if self.language.is_empty() && self.concepts.is_some() {
             terminal::warn("with no --language, topics are found without stop words or stems");
         }
-        let (concepts, mut posts) = (self.concepts(&lists, encoding)?, posts.collect::<Result<Vec<_>, _>>()?);
-        let (read, mut seen) = (posts.len(), HashSet::new());
+        let concepts = self.concepts(&lists, encoding)?;
+        let mut posts = posts.collect::<Result<Vec<_>, _>>()?;
+        let read = posts.len();
+        let mut seen = HashSet::new();
         posts.retain(|post| self.all_posts || seen.insert(post.text().to_owned()));
         terminal::note(format_args!(
             "read {}, and left out {} as repeats",

@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use jerga::internal::{Doubt, doubts};
 use jerga_corpus::check::{Finding, Severity, check, kinds};
 use jerga_corpus::read::{Labels, Reader};
 use jerga_corpus::{Document, Span, Warnings, count, quote};
+use jerga_train::Warning;
+use jerga_train::active::{Disagreement, disagreements};
 use serde_json::{Value, json};
 
 use crate::flags::{CorpusFlags, Threads};
 use crate::terminal::{self, list, printable};
-use crate::{Status, hints, input, output};
+use crate::{Status, hints, output};
 
 /// How many findings of one kind are printed as text.
 const SHOWN: usize = 10;
@@ -68,7 +69,7 @@ enum Level {
 
 impl Check {
     pub(crate) fn run(self) -> Result<Status> {
-        let tagger = self.model.as_ref().map(|path| self.threads.tagger(Some(path))).transpose()?;
+        let predictor = self.model.as_ref().map(|path| self.threads.predictor(Some(path))).transpose()?;
         let mut findings = Vec::new();
         let paths = self.files.iter().chain(&self.dev).chain(&self.test);
         let splits: Vec<_> = paths.map(|path| self.read(path, &mut findings)).collect::<Result<_>>()?;
@@ -76,10 +77,12 @@ impl Check {
         findings.retain(|finding| !self.allow.iter().any(|kind| kind == finding.kind));
         findings.sort_by_key(|finding| (finding.severity, finding.kind));
         let posts = splits.concat();
-        let mut doubts = tagger.iter().flat_map(|tagger| doubts(tagger, &posts)).collect::<Vec<_>>();
+        let mut doubts = predictor.iter().flat_map(|predictor| disagreements(predictor, &posts)).collect::<Vec<_>>();
         doubts.truncate(self.top);
-        if let Some(tagger) = &tagger {
-            input::compare_labels(&posts, &tagger.model().labels().into_iter().collect(), "the model");
+        if let Some(predictor) = &predictor
+            && let Some(warning) = Warning::if_labels_differ(&posts, &predictor.model().labels(), "the model")
+        {
+            terminal::warn(hints::describe_warning(&warning));
         }
         let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
         let warnings = findings.len() - errors;
@@ -110,7 +113,9 @@ impl Check {
     /// The posts that can be read. The others are findings.
     fn read(&self, path: &Path, findings: &mut Vec<Finding>) -> Result<Vec<Document>> {
         let mut reader = Reader::open(path, &self.reading.options(Labels::Required))?;
-        let (mut posts, mut warnings, mut unreadable) = (Vec::new(), Warnings::default(), 0);
+        let mut posts = Vec::new();
+        let mut warnings = Warnings::default();
+        let mut unreadable = 0;
         for post in &mut reader {
             match post.and_then(|mut post| self.reading.repairs().align(&mut post, &mut warnings).map(|()| post)) {
                 Ok(post) => posts.push(post),
@@ -158,9 +163,9 @@ fn finding_json(finding: &Finding) -> Value {
     record
 }
 
-fn doubts_text(doubts: &[Doubt<'_>]) -> String {
+fn doubts_text(doubts: &[Disagreement<'_>]) -> String {
     let mut rows = vec![["place", "labelled", "the model says", "doubt"].map(String::from).into()];
-    for Doubt { document, range, labelled, predicted, score } in doubts {
+    for Disagreement { document, range, labelled, predicted, score } in doubts {
         let names = |spans: &[Span]| match spans {
             [] => "nothing".to_owned(),
             _ => list(spans.iter().map(|span| format!("{} {}", quote(&document.text()[span.range()]), span.label()))),
@@ -175,7 +180,7 @@ fn doubts_text(doubts: &[Doubt<'_>]) -> String {
     if doubts.is_empty() { String::new() } else { terminal::table(&rows, 3) + "\n" }
 }
 
-fn doubt_json(Doubt { document, range, labelled, predicted, score }: &Doubt<'_>) -> Value {
+fn doubt_json(Disagreement { document, range, labelled, predicted, score }: &Disagreement<'_>) -> Value {
     let name =
         |span: &Span| json!({"text": &document.text()[span.range()], "label": span.label(), "score": span.score()});
     let [labelled, predicted] = [labelled, predicted].map(|spans| spans.iter().map(name).collect::<Value>());

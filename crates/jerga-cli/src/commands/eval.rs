@@ -1,21 +1,15 @@
 //! `jerga eval`
 
-use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{ArgGroup, Args};
-use jerga::Tagger;
-use jerga::internal::Model;
-use jerga_corpus::read::{Column, Labels, Options};
-use jerga_corpus::score::{TagSchemes, line_up, unseen};
-use jerga_corpus::{Document, Repairs, Scheme, files};
-use jerga_serve::view;
-use jerga_train::{Cache, Device, Workshop};
+use jerga_corpus::files;
+use jerga_corpus::read::Column;
+use jerga_train::{Cache, EvalConfig, Evaluation, Monitor, Predictions, evaluate};
 
 use crate::flags::{CorpusFlags, OverrideFlags, Threads, probability};
-use crate::scores::Report;
-use crate::{Status, input, output, progress};
+use crate::{Status, output, progress, scores};
 
 /// Score a model, or a file of predictions, against gold labels
 #[derive(Args)]
@@ -66,81 +60,40 @@ pub(crate) struct Eval {
 
 impl Eval {
     pub(crate) fn run(self) -> Result<Status> {
+        output::print(&self.execute(&progress::monitor())?)?;
+        Ok(Status::Done)
+    }
+
+    /// Writes any page, and gives what is to be printed.
+    pub(crate) fn execute(self, monitor: &Monitor<'_>) -> Result<String> {
         if let Some(path) = &self.html {
             let single = [&self.model, &self.predicted, &self.against].into_iter().flatten();
             let inputs = single.chain([&self.gold]).chain(&self.train).map(PathBuf::as_path);
             files::check_writable(path)?;
             files::check_not_an_input(path, inputs.chain(self.overrides.inputs()))?;
         }
-        let mut options = self.reading.options(Labels::Required);
-        if let (None, Some(Column::Number(column))) = (&self.predicted, &self.predicted_column) {
-            options.tag_column = options.tag_column.or(NonZeroUsize::new(column.get() - 1).map(Column::Number));
+        let mut config = EvalConfig::new(self.gold);
+        config.model = self.model;
+        if self.predicted.is_some() || self.predicted_column.is_some() {
+            config.predictions = Some(Predictions { file: self.predicted, column: self.predicted_column });
         }
-        let (gold, summary) = input::corpus(&self.gold, &options, self.reading.repairs(), Repairs::flatten)?;
-        ensure!(!gold.is_empty(), "{}: there are no posts to score", summary.file);
-        let mut train = Vec::new();
-        for path in &self.train {
-            train.extend(
-                input::corpus(path, &self.reading.options(Labels::Required), self.reading.repairs(), Repairs::flatten)?
-                    .0,
-            );
-        }
-        let score = |path: Option<&Path>| -> Result<(Report, Vec<Document>)> {
-            let (predicted, scheme) = if self.predicted.is_none() && self.predicted_column.is_none() {
-                (self.tag(path, &gold, &options)?, Scheme::Bio)
-            } else {
-                self.read(path.unwrap_or(&self.gold), &gold)?
-            };
-            let report = Report::new(
-                &gold,
-                &predicted,
-                TagSchemes { gold: summary.scheme, predicted: scheme, strict: self.strict },
-            );
-            Ok((
-                Report { unseen: (!self.train.is_empty()).then(|| unseen(&gold, &predicted, &train)), ..report },
-                predicted,
-            ))
-        };
-        let (first, predicted) = score(self.model.as_deref().or(self.predicted.as_deref()))?;
+        config.against = self.against;
+        config.train = self.train;
+        config.strict = self.strict;
+        config.raw = self.raw;
+        config.min_score = self.min_score;
+        config.always = self.overrides.always;
+        config.never = self.overrides.never;
+        config.cache = self.cache.map(|folder| Cache::new(Some(folder), Cache::DEFAULT_MEGABYTES));
+        config.threads = self.threads.get();
+        config.reading = self.reading.reading();
+
+        let evaluation = evaluate(&config, monitor)?;
         if let Some(path) = &self.html {
-            let page = view::evaluation(&format!("jerga eval {}", summary.file), &first.score, &gold, &predicted);
+            let Evaluation { report, file, gold, predicted } = &evaluation;
+            let page = jerga_html::evaluation(&format!("jerga eval {file}"), &report.score, gold, predicted);
             output::to(Some(path), |out| Ok(out.write_all(page.as_bytes())?))?;
         }
-        let second = self.against.as_deref().map(Some).map(score).transpose()?;
-        let against = second.map(|(second, _)| (second.score.total().f1(), first.score.compare(&second.score)));
-        Report { against, ..first }.print(self.json)?;
-        Ok(Status::Done)
-    }
-
-    fn tag(&self, model: Option<&Path>, gold: &[Document], options: &Options) -> Result<Vec<Document>> {
-        let mut model = model.map_or_else(|| Ok(Model::built_in()), Model::load)?;
-        let labels = model.labels().iter().filter_map(|label| options.map.apply(label)).collect();
-        input::compare_labels(gold, &labels, "the model");
-        let posts: Vec<_> =
-            gold.iter().cloned().map(|post| if self.raw { post.without_tokens() } else { post }).collect();
-        if self.cache.is_some() {
-            let (cache, threads) = (Cache::new(self.cache.clone(), Cache::MEGABYTES), self.threads.get());
-            let workshop = Workshop { cache, threads, device: Device::default() };
-            model = workshop.prime(&model, &posts, &mut progress::chores());
-        }
-        let tagger = Tagger::from_model(model).with_threads(self.threads.get());
-        let mut found = self.overrides.apply(tagger, options.encoding)?.tag_documents(&posts);
-        found.iter_mut().for_each(|spans| spans.retain(|span| span.score() >= self.min_score));
-        let mut predicted: Vec<_> = posts.into_iter().zip(found).map(|(post, spans)| post.with_spans(spans)).collect();
-        predicted.iter_mut().for_each(|post| post.rename(&options.map));
-        Ok(predicted)
-    }
-
-    fn read(&self, path: &Path, gold: &[Document]) -> Result<(Vec<Document>, Scheme)> {
-        let options = self.reading.options(Labels::Required);
-        let options = Options { tag_column: self.predicted_column.clone(), predictions: true, ..options };
-        let (mut predicted, summary) = input::corpus(path, &options, self.reading.repairs(), Repairs::flatten)?;
-        line_up(gold, &mut predicted, &summary.file)?;
-        let labels = Document::labels(&predicted);
-        // A system may well miss a rare type altogether: only a label of its own is a surprise.
-        if !labels.is_subset(&Document::labels(gold)) {
-            input::compare_labels(gold, &labels, summary.file.name());
-        }
-        Ok((predicted, summary.scheme))
+        Ok(scores::text(&evaluation, self.json))
     }
 }

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use jerga::Tagger;
 use jerga_corpus::{Document, Scheme, thousands};
+use jerga_infer::Predictor;
+use jerga_model::Model;
+use jerga_model::sources::words::found_in;
 use jerga_text::{OffsetMap, OffsetUnit};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::flags::TextFlags;
-use crate::input::{Item, Posts};
+use crate::input::{self, Posts};
 use crate::terminal::{self, colour, printable};
 use crate::{Status, output};
 
@@ -55,42 +57,52 @@ struct Token<'a> {
     attention: Value,
 }
 
+/// The mean attention of the tokens that the same sources have.
+struct Group {
+    tokens: usize,
+    means: Vec<f32>,
+}
+
+impl Group {
+    fn add(&mut self, weights: &[f32]) {
+        self.tokens += 1;
+        self.means.iter_mut().zip(weights).for_each(|(mean, weight)| *mean += (weight - *mean) / self.tokens as f32);
+    }
+}
+
 /// One network of a model.
-struct Subject<'a> {
-    tagger: &'a Tagger,
+struct Network<'a> {
+    predictor: &'a Predictor,
     member: usize,
     sources: Vec<String>,
 }
 
-impl Subject<'_> {
+impl Network<'_> {
     fn by_source(&self, weights: &[f32]) -> Value {
         self.sources.iter().cloned().zip(weights.iter().copied()).collect()
     }
 
     fn tokens<'a>(&'a self, post: &'a Document, unit: OffsetUnit) -> Vec<Token<'a>> {
-        let (ranges, featurizer) =
-            (self.tagger.tokens(post.into()), &self.tagger.model().members[self.member].featurizer);
-        let words: Vec<&str> = ranges.iter().map(|range| &post.text()[range.clone()]).collect();
-        let (weights, map) = (self.tagger.attention(self.member, &words), OffsetMap::new(post.text(), unit));
-        let tags = post.encode(&ranges, Scheme::Bio);
-        let token = |(at, weights): (usize, &[f32])| {
-            let form = featurizer.form(words[at]).into_owned();
-            let learnt = featurizer.words.iter().map(|words| words.look_up(&form).is_some());
-            let listed = featurizer.tables.iter().map(|table| table.lists(&form)).chain(learnt).zip(&self.sources);
-            let found_in = listed.filter(|source| source.0).map(|(_, name)| name.as_str()).collect();
-            let (start, end, tag) = (map.offset(ranges[at].start), map.offset(ranges[at].end), tags[at].to_string());
-            Token {
-                text: words[at],
-                start,
-                end,
+        let featurizer = self.predictor.model().members()[self.member].featurizer();
+        let attention = self.predictor.attention(self.member, post.into()).expect("the network has attention");
+        let offsets = OffsetMap::new(post.text(), unit);
+        let tags = post.encode(&attention.tokens, Scheme::Bio);
+        let mut tokens = Vec::new();
+        for ((range, weights), tag) in attention.tokens.into_iter().zip(attention.weights).zip(tags) {
+            let text = &post.text()[range.clone()];
+            let form = featurizer.form(text).into_owned();
+            tokens.push(Token {
+                text,
+                start: offsets.offset(range.start),
+                end: offsets.offset(range.end),
+                found_in: found_in(featurizer, &form),
                 form,
-                tag,
-                found_in,
-                weights: weights.to_vec(),
-                attention: self.by_source(weights),
-            }
-        };
-        weights.chunks(self.sources.len()).enumerate().map(token).collect()
+                tag: tag.to_string(),
+                attention: self.by_source(&weights),
+                weights,
+            });
+        }
+        tokens
     }
 
     /// Rows of two cells, the weights, and a bar in the sources' colours.
@@ -124,61 +136,48 @@ impl Subject<'_> {
 }
 
 impl Explain {
+    fn network<'a>(&self, predictor: &'a Predictor) -> Result<Network<'a>> {
+        let model = self.model.display();
+        let members = predictor.model().members().len();
+        let member = self.member.checked_sub(1).filter(|&member| member < members);
+        let member = member.with_context(|| format!("{model}: --member is from 1 to {members}"))?;
+        let sources = predictor.attention_sources(member).with_context(|| {
+            format!("{model}: this model has no attention to show\nhint: train with --recipe embedding-attention")
+        })?;
+        Ok(Network { predictor, member, sources })
+    }
+
     pub(crate) fn run(self) -> Result<Status> {
-        let tagger = Tagger::load(&self.model)?;
-        let (model, members) = (self.model.display(), tagger.model().members.len());
-        let member = self
-            .member
-            .checked_sub(1)
-            .filter(|&member| member < members)
-            .with_context(|| format!("{model}: --member is from 1 to {members}"))?;
-        let hint = "train with --recipe embedding-attention";
-        let sources = tagger
-            .attention_sources(member)
-            .with_context(|| format!("{model}: this model has no attention to show\nhint: {hint}"))?;
-        let (subject, mut groups) =
-            (Subject { tagger: &tagger, member, sources }, BTreeMap::<String, (usize, Vec<f32>)>::new());
-        for item in self.posts.stream(self.reading.options())? {
-            let post = match item {
-                Item::Post(post) => post?,
-                Item::End(summary) => {
-                    terminal::warnings(&summary.warnings);
-                    continue;
-                }
-            };
-            let spans = tagger.tag_documents([&post]).concat();
+        let predictor = Predictor::new(Model::load(&self.model)?);
+        let network = self.network(&predictor)?;
+        let mut groups = BTreeMap::new();
+        for post in input::posts(self.posts.stream(self.reading.options())?) {
+            let post = post?;
+            let spans = predictor.tag_documents([&post]).concat();
             let post = post.with_spans(spans);
-            let tokens = subject.tokens(&post, self.offsets);
+            let tokens = network.tokens(&post, self.offsets);
             if self.summary {
                 for token in tokens {
-                    let group = if token.found_in.is_empty() { "none".to_owned() } else { token.found_in.join("+") };
-                    let (count, means) = groups.entry(group).or_insert_with(|| (0, vec![0.0; subject.sources.len()]));
-                    *count += 1;
-                    means
-                        .iter_mut()
-                        .zip(token.weights)
-                        .for_each(|(mean, weight)| *mean += (weight - *mean) / *count as f32);
+                    let name = if token.found_in.is_empty() { "none".to_owned() } else { token.found_in.join("+") };
+                    let empty = || Group { tokens: 0, means: vec![0.0; network.sources.len()] };
+                    groups.entry(name).or_insert_with(empty).add(&token.weights);
                 }
             } else if self.json {
-                output::print(&format!(
-                    "{}\n",
-                    json!({"text": post.text(), "sources": subject.sources, "tokens": tokens})
-                ))?;
+                let record = json!({"text": post.text(), "sources": network.sources, "tokens": tokens});
+                output::print(&format!("{record}\n"))?;
             } else {
                 let rows = tokens.into_iter().map(|token| ([printable(token.text), token.tag], token.weights));
-                output::print(&(subject.table(["token", "tag"], rows) + "\n"))?;
+                output::print(&(network.table(["token", "tag"], rows) + "\n"))?;
             }
         }
         if self.summary && self.json {
-            let group = |(name, (count, means)): (String, (usize, Vec<f32>))| {
-                (name, json!({"tokens": count, "attention": subject.by_source(&means)}))
-            };
-            output::print_json(
-                &json!({"sources": subject.sources, "found_in": groups.into_iter().map(group).collect::<Value>()}),
-            )?;
+            let record = |group: &Group| json!({"tokens": group.tokens, "attention": network.by_source(&group.means)});
+            let found_in: Value = groups.iter().map(|(name, group)| (name, record(group))).collect();
+            output::print_json(&json!({"sources": network.sources, "found_in": found_in}))?;
         } else if self.summary {
-            let rows = groups.into_iter().map(|(name, (count, means))| ([printable(&name), thousands(count)], means));
-            output::print(&subject.table(["found in", "tokens"], rows))?;
+            let rows =
+                groups.into_iter().map(|(name, group)| ([printable(&name), thousands(group.tokens)], group.means));
+            output::print(&network.table(["found in", "tokens"], rows))?;
         }
         Ok(Status::Done)
     }

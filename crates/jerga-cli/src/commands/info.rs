@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use jerga::internal::{BUILT_IN, Encoder, FORMAT_VERSION, Member, Model};
+use jerga::BUILT_IN_MODEL;
 use jerga_corpus::{Place, count, thousands};
+use jerga_model::{Encoder, FORMAT_VERSION, Member, Model};
 use jerga_text::names::Keys;
-use jerga_train::Recipe;
+use jerga_train::{Recipe, load_model};
 use serde_json::{Value, json};
 
 use crate::terminal::{self, list, percent, printable};
@@ -35,18 +36,19 @@ fn precision(encoder: &Encoder) -> &'static str {
 }
 
 fn member_json(member: &Member) -> Value {
-    let (run, featurizer) = (&member.provenance, &member.featurizer);
+    let run = member.provenance();
+    let featurizer = member.featurizer();
     let tables = featurizer.tables.iter();
     let vectors: Vec<_> = tables
-        .map(|table| json!({"name": table.name(), "words": table.words().size(), "dimensions": table.dimensions()}))
+        .map(|table| json!({"name": table.name(), "words": table.words().size(), "dimensions": table.width()}))
         .collect();
     json!({
         "recipe": {"name": run.recipe, "model": featurizer.description, "training": run.training},
-        "parameters": member.layout().parameters(),
+        "parameters": member.layout().size(),
         "vectors": vectors,
         "gazetteer": featurizer.gazetteer.as_ref().map(|names| json!({"lists": names.lists(), "names": names.size()})),
         "encoder": featurizer.encoder.as_ref().map(|encoder| json!({"name": encoder.name(), "layers": encoder.transformer().shape().layers, "precision": precision(encoder)})),
-        "labels": member.tags.labels(),
+        "labels": member.tags().labels(),
         "train_posts": run.train_posts,
         "partial_posts": run.partial_posts,
         "source_posts": run.source_posts,
@@ -61,14 +63,16 @@ fn member_json(member: &Member) -> Value {
 }
 
 fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
-    let (run, featurizer) = (&member.provenance, &member.featurizer);
-    let (description, name) = (&featurizer.description, |value: Value| value.as_str().unwrap_or_default().to_owned());
+    let run = member.provenance();
+    let featurizer = member.featurizer();
+    let description = &featurizer.description;
+    let name = |value: Value| value.as_str().unwrap_or_default().to_owned();
     let tables = featurizer.tables.iter().map(|table| {
         format!(
             "{} ({} × {})",
             table.name(),
             count(table.words().size(), if table.has_pieces() { "piece" } else { "word" }),
-            table.dimensions()
+            table.width()
         )
     });
     let learnt = featurizer.words.iter().map(|words| format!("none; learnt {}", count(words.size(), "word")));
@@ -85,8 +89,9 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
         .as_ref()
         .map(|names| format!("{} of {}", count(names.size(), "name"), list(names.lists())));
     let encoder = featurizer.encoder.as_ref();
-    let encoder = encoder
-        .map(|encoder| format!("{}, layers {:?}, {}", encoder.name(), description.encoder.layers, precision(encoder)));
+    let encoder = encoder.map(|encoder| {
+        format!("{}, layers {:?}, {}", encoder.name(), description.sources.encoder.layers().layers, precision(encoder))
+    });
     let dev = run.dev_f1.map(|f1| format!("{} on {}", percent(f1), count(run.dev_posts, "post")));
     vec![
         ("recipe", run.recipe.clone()),
@@ -99,7 +104,7 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
                 name(json!(description.crf))
             ),
         ),
-        ("parameters", thousands(member.layout().parameters())),
+        ("parameters", thousands(member.layout().size())),
         ("vectors", list(tables.chain(learnt))),
         ("encoder", encoder.unwrap_or("none".into())),
         ("name lists", lists.unwrap_or("none".into())),
@@ -112,16 +117,15 @@ impl Info {
     pub(crate) fn run(self) -> Result<Status> {
         let (model, bytes, name) = match self.file.or(self.model) {
             Some(path) => (Model::load(&path)?, path.metadata()?.len(), path.display().to_string()),
-            None => (Model::built_in(), BUILT_IN.len() as u64, "the built-in model".into()),
+            None => (load_model(None)?, BUILT_IN_MODEL.len() as u64, "the built-in model".into()),
         };
-        let members: Vec<Value> = model.members.iter().map(member_json).collect();
+        let members: Vec<Value> = model.members().iter().map(member_json).collect();
         if self.recipe {
-            let recipe = Recipe::of(&model.members[0], &Place::file(&name))?;
-            output::print(&recipe.annotated())?;
+            let recipe = Recipe::of(model.first(), &Place::file(&name))?;
+            output::print(&recipe.to_toml())?;
         } else if self.json {
-            let (labels, merge) = (model.labels(), model.merge);
             output::print_json(
-                &json!({"format_version": FORMAT_VERSION, "bytes": bytes, "labels": labels, "merge": merge, "members": members}),
+                &json!({"format_version": FORMAT_VERSION, "bytes": bytes, "labels": model.labels(), "merge": model.merge(), "members": members}),
             )?;
         } else {
             let mut rows = vec![
@@ -134,12 +138,12 @@ impl Info {
                     format!(
                         "{} networks, merged by {}",
                         members.len(),
-                        json!(model.merge).as_str().unwrap_or_default()
+                        json!(model.merge()).as_str().unwrap_or_default()
                     ),
                 ));
             }
             // The networks of one run, a type each, are alike.
-            for run in model.members.chunk_by(|a, b| a.provenance == b.provenance) {
+            for run in model.members().chunk_by(|a, b| a.provenance() == b.provenance()) {
                 rows.extend((members.len() > 1).then(|| ("", String::new())));
                 rows.extend(member_rows(&run[0]));
             }

@@ -20,11 +20,11 @@ pub(crate) struct Print {
 impl Print {
     pub(crate) fn run(self) -> Result<Status> {
         let text = match self.name {
-            None => Recipe::built_in().map(|(name, _)| format!("{name}\n")).collect(),
+            None => Recipe::built_in().map(|name| format!("{name}\n")).collect(),
             Some(name) => {
                 let mut recipe = Recipe::load(&name)?;
                 self.settings.iter().try_for_each(|setting| recipe.set(setting))?;
-                recipe.annotated()
+                recipe.to_toml()
             }
         };
         output::print(&text)?;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use jerga::internal::select;
 use jerga_corpus::formats::OutputFormat;
 use jerga_corpus::write::{self, Writer};
 use jerga_corpus::{Document, count, files, read};
+use jerga_train::active::select;
 
 use crate::flags::{TextFlags, Threads, WriteFlags, one_of, output_formats};
 use crate::{Status, input, output, terminal};
@@ -54,16 +54,16 @@ impl Select {
                 self.inputs.iter().chain(&self.labelled).chain(&self.model).map(PathBuf::as_path),
             )?;
         }
-        let (tagger, options) = (self.threads.tagger(self.model.as_deref())?, self.reading.options());
+        let predictor = self.threads.predictor(self.model.as_deref())?;
         // The flags that say how to read are for the raw posts.
         let plain = read::Options { labels: read::Labels::Skipped, ..Default::default() };
         let labelled = if self.labelled.is_empty() { Vec::new() } else { read(&self.labelled, plain)? };
-        let posts = read(&self.inputs, options)?;
+        let posts = read(&self.inputs, self.reading.options())?;
         let picked: Vec<&Document> =
-            select(&tagger, &posts, &labelled, self.count as usize).into_iter().map(|post| &posts[post]).collect();
+            select(&predictor, &posts, &labelled, self.count as usize).into_iter().map(|post| &posts[post]).collect();
         output::to(self.writing.output.as_deref(), |out| {
             let mut writer = Writer::new(out, write::Options { predicted: true, ..self.writing.options(self.to) });
-            for (&post, spans) in picked.iter().zip(tagger.tag_documents(picked.iter().copied())) {
+            for (&post, spans) in picked.iter().zip(predictor.tag_documents(picked.iter().copied())) {
                 writer.write(post.clone().with_spans(spans))?;
             }
             terminal::warnings(&writer.finish()?);

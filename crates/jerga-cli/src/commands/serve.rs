@@ -6,10 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use jerga::Tagger;
-use jerga::internal::Model;
 use jerga_corpus::read::Encoding;
-use jerga_serve::{Event, Settings};
+use jerga_serve::{Event, Limit, Settings};
 
 use crate::flags::{OverrideFlags, Threads};
 use crate::{Status, hints, terminal};
@@ -65,23 +63,20 @@ impl Serve {
         }
         let settings = Settings {
             threads: self.threads.get(),
-            max_body: self.max_body as usize,
-            max_queue: self.max_queue as usize,
-            timeout: self.timeout,
+            max_body: Limit { value: self.max_body as usize, name: "--max-body" },
+            max_queue: Limit { value: self.max_queue as usize, name: "--max-queue" },
+            timeout: Limit { value: self.timeout, name: "--timeout" },
             token,
             report: Box::new(|event| match event {
                 Event::Note(text) => terminal::note(text),
                 Event::Warning(text) => terminal::warn(text),
             }),
-            load: Box::new(move || self.tagger().map_err(|error| hints::describe(&error))),
+            load: Box::new(move || match self.overrides.predictor(self.model.as_deref(), Encoding::default()) {
+                Ok(predictor) => Ok(predictor.into()),
+                Err(error) => Err(hints::describe(&error).into()),
+            }),
         };
         jerga_serve::serve(listener, settings)?;
         Ok(Status::Done)
-    }
-
-    /// The file is read and not mapped: a new model is often copied over the one in use.
-    fn tagger(&self) -> Result<Tagger> {
-        let model = self.model.as_deref().map_or_else(|| Ok(Model::built_in()), Model::read)?;
-        self.overrides.apply(Tagger::from_model(model), Encoding::default())
     }
 }

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use jerga_corpus::read::Labels;
+use jerga_corpus::read::{Labels, Reader};
 use jerga_corpus::stats::{self, Lengths};
-use jerga_corpus::{Document, count, thousands};
-use jerga_train::{Coverage, Recipe, Setting};
+use jerga_corpus::{count, thousands};
+use jerga_train::Coverage;
 use serde_json::json;
 
 use crate::flags::CorpusFlags;
-use crate::terminal::{list, percent, printable, table};
-use crate::{Status, input, material, output};
+use crate::terminal::{self, list, percent, printable, table};
+use crate::{Status, output, progress};
 
 /// Count a corpus's posts, tokens, entities, lengths and scripts
 #[derive(Args)]
@@ -32,11 +32,10 @@ pub(crate) struct Stats {
 
 impl Stats {
     pub(crate) fn run(self) -> Result<Status> {
-        let (posts, _) =
-            input::corpus(&self.input, &self.reading.options(Labels::Optional), self.reading.repairs(), |_, _, _| {
-                Ok(())
-            })?;
-        let (stats, coverage) = (stats::Stats::of(&posts), self.coverage(&posts)?);
+        let (posts, summary) = Reader::open(&self.input, &self.reading.options(Labels::Optional))?.read_all()?;
+        terminal::warnings(&summary.warnings);
+        let stats = stats::Stats::of(&posts);
+        let coverage = Coverage::of_files(&self.vectors, &posts, &progress::monitor())?;
         if self.json {
             let mut report = json!(stats);
             report["coverage"] = coverage.into_iter().map(|(name, coverage)| (name, json!(coverage))).collect();
@@ -46,29 +45,13 @@ impl Stats {
         }
         Ok(Status::Done)
     }
-
-    /// Of each vector file, and of all together.
-    fn coverage(&self, posts: &[Document]) -> Result<Vec<(String, Coverage)>> {
-        let mut recipes = [Recipe::load("embedding-attention")?];
-        recipes[0].set(&Setting { key: "training.frequent_words".into(), value: 0.into() })?;
-        let tables = material::tables(&self.vectors, &recipes, &[posts])?;
-        let groups = tables.chunks(1).chain((tables.len() > 1).then_some(&tables[..]));
-        Ok(groups
-            .map(|group| {
-                (
-                    group.iter().map(|table| table.name()).collect::<Vec<_>>().join("+"),
-                    Coverage::new(group, &recipes[0], posts),
-                )
-            })
-            .collect())
-    }
 }
 
 fn to_text(stats: &stats::Stats, coverage: &[(String, Coverage)]) -> String {
     let Lengths { min, median, p95, max, .. } = stats.post_length;
     let mut scripts: Vec<_> = stats.scripts.iter().collect();
     scripts.sort_by_key(|&(_, &tokens)| Reverse(tokens));
-    let share = |(&name, &tokens): (&&str, &usize)| {
+    let script = |(&name, &tokens): (&&str, &usize)| {
         format!(
             "{} {}%",
             if name == "None" { "no letters" } else { name },
@@ -83,7 +66,7 @@ fn to_text(stats: &stats::Stats, coverage: &[(String, Coverage)]) -> String {
         ["tokens".into(), thousands(stats.tokens)],
         ["entities".into(), thousands(stats.entities)],
         ["post length".into(), format!("{min} to {max} tokens; median {median}, 95th percentile {p95}")],
-        ["scripts".into(), list(scripts.into_iter().map(share))],
+        ["scripts".into(), list(scripts.into_iter().map(script))],
         ["mixed scripts".into(), count(stats.mixed_script_posts, "post")],
     ];
     let mut types = vec![["type", "entities", "distinct", "mean length", "longest"].map(String::from).into()];

@@ -8,15 +8,15 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Args, ValueEnum};
-use jerga::Tagger;
+use jerga::{Entity, Post, Tagger};
 use jerga_corpus::formats::{JSON_LINES, OutputFormat};
 use jerga_corpus::write::{self, Writer};
 use jerga_corpus::{Document, Label, LabelMap, Span, count, files, read};
-use jerga_serve::view::{self, View};
+use jerga_html::View;
 
 use crate::flags::{OverrideFlags, TextFlags, Threads, WriteFlags, one_of, output_formats, probability};
-use crate::inbox::Inbox;
 use crate::input::{Item, Posts};
+use crate::read_ahead::ReadAhead;
 use crate::{Status, hints, output, terminal};
 
 /// How much input is read ahead for each thread, in bytes.
@@ -86,11 +86,11 @@ fn size(item: &Item) -> usize {
 }
 
 /// A batch, and the spans of each of its posts that could be read.
-type Tagged = (Vec<Item>, Vec<Vec<Span>>);
+type Tagged = (Vec<Item>, Vec<Vec<Entity>>);
 
 fn tag(tagger: &Tagger, batch: Vec<Item>) -> Tagged {
     let posts = batch.iter().filter_map(|item| if let Item::Post(post) = item { post.as_ref().ok() } else { None });
-    let found = tagger.tag_documents(posts);
+    let found = tagger.tag_posts(&posts.map(Post::from).collect::<Vec<_>>());
     (batch, found)
 }
 
@@ -110,15 +110,17 @@ impl Tag {
         }
         let items =
             self.posts.stream(read::Options { keep_lines: format.needs_input_lines, ..self.reading.options() })?;
-        let tagger =
-            self.overrides.apply(self.threads.tagger(self.model.as_deref())?, self.reading.options().encoding)?;
+        let predictor = self.overrides.predictor(self.model.as_deref(), self.reading.options().encoding)?;
+        let labels = predictor.model().labels();
+        let tagger = Arc::new(Tagger::from(predictor).with_threads(self.threads.get()));
         // Reading, tagging and writing go on at once.
-        let (tagger, read) = (Arc::new(tagger), Inbox::new(items, READ_AHEAD * self.threads.get().get(), size));
+        let read = ReadAhead::new(items, READ_AHEAD * self.threads.get().get(), size);
         let shared = tagger.clone();
-        let tagged = Inbox::new(read.map(move |batch| tag(&shared, batch)), 1, |_| 1);
+        let tagged = ReadAhead::new(read.map(move |batch| tag(&shared, batch)), 1, |_| 1);
         output::to(self.writing.output.as_deref(), |out| {
             self.write(
                 &tagger,
+                &labels,
                 tagged.flatten(),
                 Writer::new(out, write::Options { predicted: true, ..self.writing.options(format) }),
             )
@@ -131,13 +133,21 @@ impl Tag {
         self.to.unwrap_or(if is_seen { Layout::Highlights } else { Layout::Records(&JSON_LINES) })
     }
 
-    fn write(&self, tagger: &Tagger, tagged: impl Iterator<Item = Tagged>, mut writer: Writer<'_>) -> Result<()> {
-        let (layout, map, mut errors) = (self.layout(), self.map_labels.clone().unwrap_or_default(), 0);
-        let labels: BTreeSet<Label> = tagger.model().labels().iter().filter_map(|label| map.apply(label)).collect();
-        let (view, labels) =
-            (View::new(&labels).with_attention(tagger), Vec::from_iter(labels.iter().map(|label| &**label)));
+    fn write(
+        &self,
+        tagger: &Tagger,
+        labels: &BTreeSet<Label>,
+        tagged: impl Iterator<Item = Tagged>,
+        mut writer: Writer<'_>,
+    ) -> Result<()> {
+        let layout = self.layout();
+        let map = self.map_labels.clone().unwrap_or_default();
+        let labels: BTreeSet<Label> = labels.iter().filter_map(|label| map.apply(label)).collect();
+        let view = View::new(&labels).with_attention(tagger);
+        let labels = Vec::from_iter(labels.iter().map(|label| &**label));
+        let mut errors = 0;
         if matches!(layout, Layout::Html) {
-            writeln!(writer.out(), "{}{}", view::opening("jerga tag").0, view.key().0)?;
+            writeln!(writer.out(), "{}{}", jerga_html::opening("jerga tag").0, view.key().0)?;
         }
         for (batch, found) in tagged {
             let mut found = found.into_iter();
@@ -173,9 +183,9 @@ impl Tag {
         Ok(())
     }
 
-    fn labelled(&self, document: Document, mut spans: Vec<Span>) -> Document {
-        spans.retain(|span| span.score() >= Some(self.min_score));
-        let mut document = document.with_spans(spans);
+    fn labelled(&self, document: Document, entities: Vec<Entity>) -> Document {
+        let sure = entities.into_iter().filter(|entity| entity.score() >= self.min_score);
+        let mut document = document.with_spans(sure.map(Span::from).collect());
         self.map_labels.iter().for_each(|map| document.rename(map));
         document
     }

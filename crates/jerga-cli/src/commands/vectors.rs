@@ -8,12 +8,12 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, value_parser};
 use flate2::write::GzEncoder;
 use jerga_corpus::{count, files, quote, thousands};
-use jerga_train::Recipe;
+use jerga_train::{Event, Progress, Recipe, Task};
 use jerga_vectors::{Settings, Spool};
 use serde_json::json;
 
 use crate::flags::{TextFlags, Threads, probability};
-use crate::progress::Share;
+use crate::progress::Reporter;
 use crate::terminal::{self, duration, list, printable};
 use crate::{Status, input, output};
 
@@ -57,8 +57,8 @@ struct Train {
     /// Rarer words get no vector
     #[arg(long, value_name = "N", default_value_t = 3)]
     min_count: u64,
-    /// Thins out words that are more than this share of the posts; 0 keeps them all
-    #[arg(long, value_name = "SHARE", default_value_t = 0.001, value_parser = probability)]
+    /// Thins out words that are more than this fraction of the posts; 0 keeps them all
+    #[arg(long, value_name = "FRACTION", default_value_t = 0.001, value_parser = probability)]
     sample: f32,
     /// The learning rate at the start
     #[arg(long, value_name = "RATE", default_value_t = 0.025, value_parser = probability)]
@@ -109,7 +109,9 @@ impl Train {
     const WORDS_TO_SEE: u64 = 60_000_000;
 
     fn run(self) -> Result<()> {
-        let (start, normalizer, name) = (Instant::now(), Recipe::load(&self.recipe)?.model.text, self.output.display());
+        let start = Instant::now();
+        let normalizer = Recipe::load(&self.recipe)?.description().text.clone();
+        let name = self.output.display();
         files::check_writable(&self.output)?;
         files::check_not_an_input(&self.output, self.inputs.iter().map(PathBuf::as_path))?;
         let on_disk = || format!("{name}: cannot keep the words beside it");
@@ -158,8 +160,10 @@ impl Train {
             seed: self.seed,
             threads: self.threads.get(),
         };
-        let progress = Share::new();
-        let vectors = jerga_vectors::train(&corpus, settings, move |done| progress.show(done)).with_context(on_disk)?;
+        let reporter = Reporter::new();
+        let show =
+            move |done| reporter.show(&Event::Progress(Progress::new(Task::WordVectors, (1000.0 * done) as u64, 1000)));
+        let vectors = jerga_vectors::train(&corpus, settings, show).with_context(on_disk)?;
         ensure!(vectors.are_finite(), "training diverged\nhint: lower --learning-rate");
         let lower = name.to_string().to_lowercase();
         let binary = lower.trim_end_matches(".gz").ends_with(".bin");

@@ -68,7 +68,7 @@ fn an_encoder_that_cannot_be_had_is_named_with_the_cause() {
         ("--encoder ./no/such/folder", "no such file or folder"),
         ("--encoder m.jerga", "this model has no encoder"),
         ("--encoder tiny", "it has 3 layers"),
-        ("--encoder tiny --recipe blstm-cnn", "has no use for --encoder"),
+        ("--encoder tiny --recipe blstm-cnn", "has no use for an encoder"),
         ("--set model.encoder.layers=[[0]]", "rising lists of layers from 1"),
     ] {
         desk.fails(&format!("train posts.conll -o a.jerga {flags}"), expected);
@@ -131,7 +131,7 @@ fn a_student_learns_from_a_teacher_alone_and_the_teachers_labels_are_kept() {
     assert!(desk.score("posts.conll", "/f1") > 0.85);
     desk.fails(
         &format!("{distill} --train posts.conll --map-labels LOC=CITY"),
-        "--train has CITY, and teacher.jerga has only",
+        "the labelled posts have CITY, and teacher.jerga has only",
     );
 }
 
@@ -157,5 +157,5 @@ fn folds_score_every_post_once_with_a_model_that_never_saw_it() {
     assert!(report["folds"].as_array().unwrap().len() == 3 && report["support"] == seen["support"]);
     assert!(report["f1"].as_f64() > Some(0.2) && report["f1"].as_f64() < seen["f1"].as_f64(), "{report}");
     desk.write("few.conll", "Ana\tB-PER\n\nLima\tB-LOC\n");
-    desk.fails("train few.conll --folds 3", "--folds 3 needs as many posts with entities");
+    desk.fails("train few.conll --folds 3", "3 folds need as many posts with entities");
 }

@@ -102,11 +102,11 @@ fn files_that_do_not_go_together_are_refused() {
     desk.write("es.vec", "1 2\nhoy 0 1\n");
     desk.write("empty/notes.md", "");
     for (flags, expected) in [
-        ("--partial other.conll", "--partial has only city, and TRAIN has none of those"),
+        ("--partial other.conll", "have only city, and the training posts have none of those"),
         ("--source plain.conll", "plain.conll: there are no entities"),
         ("--source other.conll --source-vectors es.vec", "needs --vectors"),
         ("--gazetteer empty", "holds no name list"),
-        ("--init m.jerga --set model.hidden=[3]", "--init cannot change that"),
+        ("--init m.jerga --set model.hidden=[3]", "continues from it cannot change that"),
     ] {
         desk.fails(&format!("{TRAIN} posts.conll {flags}"), expected);
     }

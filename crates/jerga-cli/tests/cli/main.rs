@@ -5,6 +5,8 @@ mod data;
 mod encoder;
 mod few_labels;
 mod gazetteer;
+#[cfg(unix)]
+mod interruptions;
 mod models;
 mod select;
 mod tag;

@@ -74,31 +74,6 @@ fn faults_are_found_before_any_training() {
     assert!(desk.read("m.jerga") == before);
 }
 
-#[cfg(unix)]
-#[test]
-fn an_interrupted_or_killed_run_resumes_to_the_same_model() {
-    use std::io::{BufRead, BufReader};
-
-    let (desk, train) = (Desk::new(), format!("{TINY} --epochs 30 --threads 1"));
-    desk.ok(&format!("{train} -o whole.jerga"));
-    for (signal, status) in [("-INT", Some(130)), ("-KILL", None)] {
-        desk.write("a.jerga", "old");
-        let mut child =
-            desk.command(&format!("{train} -o a.jerga")).stderr(std::process::Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-        lines.find(|line| line.as_ref().unwrap().starts_with("epoch 2")).unwrap().unwrap();
-        std::process::Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
-        assert_eq!(child.wait().unwrap().code(), status);
-        match status {
-            Some(_) => assert!(desk.ok("info a.jerga --json").json()["members"][0]["epoch"].as_u64() < Some(30)),
-            None => assert_eq!(desk.read("a.jerga").unwrap(), b"old"),
-        }
-        desk.fails(&format!("{train} -o a.jerga --resume --seed 2"), "other data, settings or seed");
-        assert!(desk.ok(&format!("{train} -o a.jerga --resume")).err.contains("resuming after epoch"));
-        assert!(desk.read("a.jerga") == desk.read("whole.jerga"));
-    }
-}
-
 #[test]
 fn a_sweep_keeps_finished_runs_and_its_best_make_an_ensemble() {
     let desk = Desk::new();
@@ -137,6 +112,42 @@ fn a_sweep_keeps_finished_runs_and_its_best_make_an_ensemble() {
     }
     assert!(members.iter().all(|member| member.iter().map(spans).ne(random.iter().map(spans))));
     desk.fails("ensemble m.jerga -o e.jerga", "2 to 100 networks");
+}
+
+#[test]
+fn folds_score_every_gold_entity_once_and_nothing_else() {
+    let desk = Desk::new();
+    assert_eq!(desk.ok(&format!("{TINY} --epochs 1 --folds 3 --json")).json()["support"], 102);
+    // The old model finds places and people in these posts, and they have one label of another type.
+    desk.write("new.conll", "vamos O\na O\nMiami O\ncon O\nShakira O\nel O\nlunes B-DAY\n\n".repeat(20));
+    let report = desk.ok("train new.conll --init m.jerga --epochs 1 --folds 3 --json").json();
+    assert_eq!(report["support"], 20);
+    assert!(report["types"].as_object().unwrap().keys().eq(["DAY"]), "{report}");
+}
+
+#[test]
+fn several_files_are_one_corpus() {
+    let desk = Desk::new();
+    desk.write("more.jsonl", r#"{"text": "el lunes", "entities": [[3, 8, "DAY"]]}"#);
+    desk.write("none.conll", "hola O\n");
+    let log = desk
+        .ok("train posts.conll more.jsonl none.conll --dev posts.conll --recipe tiny.toml --epochs 1 -o a.jerga")
+        .err;
+    assert!(log.contains("with 103 entities: DAY, LOC, ORG, PER"), "{log}");
+}
+
+#[test]
+fn the_best_of_an_ensemble_keep_every_label() {
+    let desk = Desk::new();
+    desk.write("runs/notes.txt", "");
+    for (name, others) in [("a", "PER=O,ORG=O"), ("b", "PER=O,ORG=O"), ("c", "LOC=O,ORG=O"), ("d", "LOC=O,PER=O")] {
+        desk.ok(&format!("{TINY} --epochs 3 --dev posts.conll --map-labels {others} -o runs/{name}.jerga"));
+    }
+    for top in ["", " --top 2"] {
+        desk.ok(&format!("ensemble runs --merge likeliest -o e.jerga{top}"));
+        assert_eq!(desk.ok("info e.jerga --json").json()["labels"], json!(["LOC", "ORG", "PER"]));
+        desk.fails(&format!("ensemble runs -o e.jerga{top}"), "--merge likeliest");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Files that hold no posts: name lists, and tables of a few columns.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::table::cells::Dialect;
 use super::text::Text;
@@ -65,6 +65,19 @@ pub struct Name {
     pub place: Place,
 }
 
+impl Name {
+    /// Refuses a name that is blank or too long.
+    pub fn new(text: &str, label: Label, is_explicit: bool, place: Place) -> Result<Self, Error> {
+        if text.trim().is_empty() {
+            return Err(place.error("a name is blank"));
+        }
+        if text.len() > MAX_NAME {
+            return Err(place.error(format!("a name is at most {MAX_NAME} bytes: {}", quote(text))));
+        }
+        Ok(Self { text: text.trim().to_owned(), label, is_explicit, place })
+    }
+}
+
 /// Names by type.
 #[derive(Clone, Debug, Default)]
 pub struct Lists(pub Vec<Name>);
@@ -73,7 +86,8 @@ impl Lists {
     /// Reads one list, or every `.txt`, `.tsv` and `.csv` of a folder. A line is a name, and perhaps
     /// its type in a second column. A first line that reads `name` and then more is a header.
     pub fn read(path: &Path, encoding: Encoding) -> Result<Self, Error> {
-        let (place, mut files) = (Place::path(path), vec![path.to_owned()]);
+        let place = Place::path(path);
+        let mut files = vec![path.to_owned()];
         if path.is_dir() {
             let listed = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
             files = listed.map_err(|error| place.error(error))?;
@@ -92,6 +106,12 @@ impl Lists {
         Ok(lists)
     }
 
+    /// The names of all the files and folders at `paths`.
+    pub fn read_all(paths: &[PathBuf], encoding: Encoding) -> Result<Self, Error> {
+        let each: Vec<Self> = paths.iter().map(|path| Self::read(path, encoding)).collect::<Result<_, _>>()?;
+        Ok(Self(each.into_iter().flat_map(|lists| lists.0).collect()))
+    }
+
     fn add(&mut self, path: &Path, encoding: Encoding) -> Result<(), Error> {
         let is_gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
         let plain = if is_gzip { path.with_extension("") } else { path.to_owned() };
@@ -107,11 +127,8 @@ impl Lists {
                     return Err(place.error(format!("expected a name, or a name and its type, found {found}")));
                 }
             };
-            if text.len() > MAX_NAME {
-                return Err(place.error(format!("a name is at most {MAX_NAME} bytes: {}", quote(text))));
-            }
             let label = label.map_err(|message| place.error(message))?;
-            self.0.push(Name { text: text.clone(), label, is_explicit: cells.len() == 2, place });
+            self.0.push(Name::new(text, label, cells.len() == 2, place)?);
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod bootstrap;
 mod confidence;
 mod pairing;
+mod report;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::AddAssign;
@@ -12,6 +13,7 @@ use serde::Serialize;
 pub use self::bootstrap::Comparison;
 pub use self::confidence::{Bin, Confidence};
 pub use self::pairing::line_up;
+pub use self::report::{Against, Report};
 use crate::{Document, Label, Scheme, Span};
 
 /// How many entities were right, found and to be found.

@@ -1,25 +1,27 @@
 //! The recurrent half of a bidirectional LSTM layer, forwards and backwards, over a [`Packing`].
 //!
-//! The input's share of the gates comes ready-made, as [`Inputs`]. Wherever both directions
-//! share a row, the left-to-right one comes first. Training uses this, and tagging [`rounded`].
+//! The input's contribution to the gates comes ready-made, as [`Inputs`]. Wherever both directions
+//! share a row, the left-to-right one comes first. Training uses this, and tagging [`int8`].
 
 mod cell;
-pub mod rounded;
+mod embedded;
+pub mod int8;
 
 use rten_simd::SimdOp;
 
+pub use self::embedded::EmbeddedBiLstm;
 use crate::{Matrix, PackedMatrix, Packing, add_scaled, matmul};
 
 /// What the layer's input adds to the gates: `8 hidden` values for each row, the bias included.
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
-    /// The shares of distinct symbols (words or characters), one every `stride` values.
+    /// The contributions of distinct symbols (words or characters), one every `stride` values.
     pub table: &'a [f32],
     /// See `table`.
     pub stride: usize,
     /// Each row's symbol.
     pub symbols: &'a [u32],
-    /// The share that depends on the row's context, `[rows, 8 hidden]`.
+    /// The contribution that depends on the row's context, `[rows, 8 hidden]`.
     pub context: Option<&'a [f32]>,
 }
 
@@ -49,7 +51,7 @@ pub struct Tape {
 
 /// A layer's gradients.
 pub struct Gradients {
-    /// Of each row's input share, `[rows, 8 hidden]`.
+    /// Of each row's input contribution, `[rows, 8 hidden]`.
     pub inputs: Vec<f32>,
     /// Of the recurrent weights, `[2 hidden, 4 hidden]`.
     pub weights: Vec<f32>,

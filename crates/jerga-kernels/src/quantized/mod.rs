@@ -1,4 +1,4 @@
-//! Products in eight bits.
+//! Matrix multiplication in int8.
 
 #[cfg(target_arch = "x86_64")]
 mod paired;
@@ -11,6 +11,7 @@ use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, PackedBMatrix};
 use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
+use serde::{Deserialize, Serialize};
 
 use crate::vector::{vectorized, within};
 
@@ -56,6 +57,20 @@ pub fn quantize(row: &[f32], bytes: &mut Vec<u8>) -> f32 {
 /// The largest byte that the left side of a product may have. Without VNNI, a pair of products is summed in 16 bits.
 pub(crate) fn largest_byte() -> u8 {
     if GEMM.with(GemmExecutor::may_saturate) { 127 } else { 255 }
+}
+
+/// How many bits the inputs of an int8 multiplication have on this CPU: 7 or 8. Results depend on it.
+pub fn activation_bits() -> u32 {
+    largest_byte().count_ones()
+}
+
+/// The type that a network's multiplications are done in.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum Precision {
+    Int8,
+    F32,
 }
 
 /// What the bytes of a row stand for: `(byte - zero) × step`.
@@ -233,28 +248,30 @@ impl QuantizedMatrix {
         output
     }
 
-    /// `finish` of each value of `(left × gains + shifts) · self + bias`, where any `moves` are the gains and then the
+    /// `finish` of each value of `(left × gains + shifts) · self + bias`, where any `input_affine` holds the gains and then the
     /// shifts. Each row is rounded to its own range, so it does not depend on the others.
     pub fn apply<T: Copy + Default>(
         &self,
         left: &[f32],
-        moves: Option<&[f32]>,
+        input_affine: Option<&[f32]>,
         bias: &[f32],
         finish: impl Fn(f32) -> T,
     ) -> Vec<T> {
         let (levels, mut grids) = (f32::from(largest_byte()), Vec::new());
-        let (mut bytes, mut moved) = (vec![0; left.len() / self.depth * self.stride()], vec![0.0; self.depth]);
+        let (mut bytes, mut transformed) = (vec![0; left.len() / self.depth * self.stride()], vec![0.0; self.depth]);
         for (mut row, bytes) in left.chunks_exact(self.depth).zip(bytes.chunks_exact_mut(self.stride())) {
-            if let Some((gains, shifts)) = moves.map(|moves| moves.split_at(self.depth)) {
+            if let Some((gains, shifts)) = input_affine.map(|input_affine| input_affine.split_at(self.depth)) {
                 vectorized(
                     #[inline(always)]
                     || {
-                        for ((moved, value), (gain, shift)) in moved.iter_mut().zip(row).zip(gains.iter().zip(shifts)) {
-                            *moved = value * gain + shift;
+                        for ((transformed, value), (gain, shift)) in
+                            transformed.iter_mut().zip(row).zip(gains.iter().zip(shifts))
+                        {
+                            *transformed = value * gain + shift;
                         }
                     },
                 );
-                row = &moved;
+                row = &transformed;
             }
             let (least, most) = MinMax::new(row).dispatch();
             let step = ((most.max(0.0) - least.min(0.0)) / levels).max(f32::MIN_POSITIVE);
@@ -292,13 +309,13 @@ mod tests {
         let values = |count: usize| (0..count).map(|i| (i as f32 * 0.37).sin()).collect::<Vec<_>>();
         let (left, right, bias, mut bytes) = (values(rows * depth), values(width * depth), values(width), Vec::new());
         let scales: Vec<f32> = right.chunks(depth).map(|column| quantize(column, &mut bytes)).collect();
-        let (matrix, moves) =
+        let (matrix, input_affine) =
             (QuantizedMatrix::new(&bytes, scales.clone()), [vec![2.0; depth], vec![0.5; depth]].concat());
-        let apply = |left: &[f32]| matrix.apply(left, Some(&moves), &bias, |value| value);
+        let apply = |left: &[f32]| matrix.apply(left, Some(&input_affine), &bias, |value| value);
         let portable = QuantizedMatrix::packed_by(Packed::library, &bytes, scales);
-        assert_eq!(portable.apply(&left, Some(&moves), &bias, |value| value), apply(&left));
-        let moved: Vec<f32> = left.iter().map(|value| 2.0 * value + 0.5).collect();
-        let exact = matmul(Matrix::new(&moved, depth), Matrix::new(&right, depth).transposed(), Some(&bias));
+        assert_eq!(portable.apply(&left, Some(&input_affine), &bias, |value| value), apply(&left));
+        let transformed: Vec<f32> = left.iter().map(|value| 2.0 * value + 0.5).collect();
+        let exact = matmul(Matrix::new(&transformed, depth), Matrix::new(&right, depth).transposed(), Some(&bias));
         assert!(apply(&left).iter().zip(&exact).all(|(found, exact)| (found - exact).abs() < 0.6));
         assert!(exact.iter().any(|exact| exact.abs() > 100.0));
         for batch in 1..8 {

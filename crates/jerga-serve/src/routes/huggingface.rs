@@ -52,7 +52,7 @@ fn groups<'a>(post: &'a Document, ignored: &[String]) -> Vec<Group<'a>> {
 
 pub(super) async fn classify(
     State(service): State<Arc<Service>>,
-    Admitted(turn, request): Admitted<Request>,
+    Admitted(admission, request): Admitted<Request>,
 ) -> Result<Response, Refusal> {
     let Parameters { aggregation_strategy, ignore_labels } = request.parameters.unwrap_or_default();
     if aggregation_strategy.as_deref() == Some("none") {
@@ -62,8 +62,9 @@ pub(super) async fn classify(
         Inputs::One(text) => (vec![text], true),
         Inputs::Many(texts) => (texts, false),
     };
-    let (posts, ignored) = (service.tag(&turn, texts).await?, ignore_labels.unwrap_or_default());
+    let posts = service.tag(&admission, texts).await?;
+    let ignored = ignore_labels.unwrap_or_default();
     let results: Vec<_> = posts.iter().map(|post| groups(post, &ignored)).collect();
     let json = if is_one { serde_json::to_vec(&results[0]) } else { serde_json::to_vec(&results) };
-    json.map(|json| json_response(turn.answer(json))).map_err(|_| Refusal::Fault)
+    json.map(|json| json_response(admission.answer(json))).map_err(|_| Refusal::Fault)
 }

@@ -50,16 +50,31 @@ fn rename<'a>(control: Node<'a, '_>, label: &'a str) -> Option<&'a str> {
     choice.map(|choice| names(choice).first().copied()).unwrap_or(control.has_attribute("value").then_some(label))
 }
 
+/// Why a label config cannot be served.
+#[derive(Debug, PartialEq, thiserror::Error)]
+enum ConfigError {
+    #[error(transparent)]
+    Xml(#[from] roxmltree::Error),
+    #[error("its <Text> is a link (valueType=\"url\"), and jerga fetches nothing")]
+    LinkedText,
+    #[error("expected <Labels> whose toName is a <Text>")]
+    NoControl,
+    #[error(
+        "it has none of the model's labels, {all}; match them as in <Label value=\"…\" predicted_values=\"{first}\"/>"
+    )]
+    NoLabel { all: String, first: String },
+}
+
 /// The controls of `config` that have any of the model's `labels`.
-fn controls(config: &str, labels: &[&str]) -> Result<Vec<Control>, String> {
-    let config = roxmltree::Document::parse(config.trim()).map_err(|error| error.to_string())?;
+fn controls(config: &str, labels: &[&str]) -> Result<Vec<Control>, ConfigError> {
+    let config = roxmltree::Document::parse(config.trim())?;
     let tags = |name: &'static str| config.descendants().filter(move |node| node.has_tag_name(name));
     let mut controls = Vec::new();
     for control in tags("Labels") {
         let objects = control.attribute("toName").unwrap_or_default().split(',').map(str::trim);
         for text in objects.filter_map(|object| tags("Text").find(|text| text.attribute("name") == Some(object))) {
             if text.attribute("valueType") == Some("url") {
-                return Err("its <Text> is a link (valueType=\"url\"), and jerga fetches nothing".into());
+                return Err(ConfigError::LinkedText);
             }
             let attribute = |node: Node, key| node.attribute(key).unwrap_or_default().to_owned();
             controls.push(Control {
@@ -71,12 +86,11 @@ fn controls(config: &str, labels: &[&str]) -> Result<Vec<Control>, String> {
         }
     }
     if controls.is_empty() {
-        return Err("expected <Labels> whose toName is a <Text>".into());
+        return Err(ConfigError::NoControl);
     }
     controls.retain(|control| !control.labels.is_empty());
     if controls.is_empty() {
-        let example = format!("<Label value=\"…\" predicted_values=\"{}\"/>", labels.first().unwrap_or(&""));
-        return Err(format!("it has none of the model's labels, {}; match them as in {example}", labels.join(", ")));
+        return Err(ConfigError::NoLabel { all: labels.join(", "), first: labels.first().unwrap_or(&"").to_string() });
     }
     Ok(controls)
 }
@@ -104,16 +118,16 @@ pub(super) struct Setup {
 
 pub(super) async fn setup(
     State(service): State<Arc<Service>>,
-    Admitted(turn, request): Admitted<Setup>,
+    Admitted(admission, request): Admitted<Setup>,
 ) -> Result<Response, Refusal> {
-    let tagger = &turn.model.tagger;
+    let tagger = &admission.model.tagger;
     let controls = read(&request.schema, tagger)?;
     let lacking: Vec<&str> =
         tagger.labels().filter(|&label| controls.iter().all(|control| !control.labels.contains_key(label))).collect();
     if !lacking.is_empty() {
         service.warn(format_args!("Label Studio's config has no {}: those entities are left out", lacking.join(", ")));
     }
-    Ok(json_response(json!({"model_version": turn.model.version}).to_string()))
+    Ok(json_response(json!({"model_version": admission.model.version}).to_string()))
 }
 
 #[derive(Deserialize)]
@@ -130,16 +144,17 @@ pub(super) struct Predict {
 
 pub(super) async fn predict(
     State(service): State<Arc<Service>>,
-    Admitted(turn, Predict { tasks, label_config }): Admitted<Predict>,
+    Admitted(admission, Predict { tasks, label_config }): Admitted<Predict>,
 ) -> Result<Response, Refusal> {
-    let (controls, mut regions) = (read(&label_config, &turn.model.tagger)?, vec![Vec::new(); tasks.len()]);
+    let controls = read(&label_config, &admission.model.tagger)?;
+    let mut regions = vec![Vec::new(); tasks.len()];
     for control in &controls {
         let lacking = tasks.iter().filter(|task| control.text(task).is_none()).count();
         if lacking > 0 {
             service.warn(format_args!("{lacking} of Label Studio's tasks have no text in {:?}", control.field));
         }
         let texts = tasks.iter().map(|task| control.text(task).unwrap_or_default().to_owned()).collect();
-        for (post, regions) in service.tag(&turn, texts).await?.iter().zip(&mut regions) {
+        for (post, regions) in service.tag(&admission, texts).await?.iter().zip(&mut regions) {
             for entity in Entity::all(post.text(), post.spans(), OffsetUnit::Chars) {
                 let named = control.labels.get(entity.label).map(|label| Entity { label, ..entity });
                 regions.extend(named.map(|entity| entity.region(&control.name, &control.object)));
@@ -148,10 +163,10 @@ pub(super) async fn predict(
     }
     let prediction = |regions: Vec<Value>| {
         let score = regions.iter().filter_map(|region| region["score"].as_f64()).fold(1.0, f64::min);
-        json!({"result": regions, "score": score, "model_version": turn.model.version})
+        json!({"result": regions, "score": score, "model_version": admission.model.version})
     };
     let results = json!({"results": regions.into_iter().map(prediction).collect::<Vec<_>>()});
-    Ok(json_response(turn.answer(results.to_string())))
+    Ok(json_response(admission.answer(results.to_string())))
 }
 
 /// Label Studio tells its back ends of each annotation, and warns if they do not answer.
@@ -171,7 +186,7 @@ mod tests {
         let labels = [("LOC", "PL"), ("PER", "per")].map(|(ours, theirs)| (ours.into(), theirs.into())).into();
         let expected = Control { name: "ner".into(), object: "post".into(), field: "tweet.body".into(), labels };
         assert_eq!(controls(config, &["LOC", "ORG", "PER"]), Ok(vec![expected]));
-        assert!(controls(config, &["ORG"]).unwrap_err().contains("none of the model's labels, ORG"));
-        assert!(controls("<View/>", &["ORG"]).unwrap_err().contains("expected <Labels>"));
+        assert!(controls(config, &["ORG"]).unwrap_err().to_string().contains("none of the model's labels, ORG"));
+        assert!(controls("<View/>", &["ORG"]).unwrap_err().to_string().contains("expected <Labels>"));
     }
 }

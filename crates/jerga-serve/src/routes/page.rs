@@ -5,13 +5,13 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::{Html, IntoResponse};
+use jerga_html::View;
 use maud::{DOCTYPE, html};
 use serde::Deserialize;
 
 use crate::guard::Admitted;
 use crate::refusal::Refusal;
 use crate::service::Service;
-use crate::view::{self, View};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:";
 
@@ -47,7 +47,7 @@ pub(super) async fn script() -> impl IntoResponse {
 }
 
 pub(super) async fn style() -> impl IntoResponse {
-    ([(CONTENT_TYPE, "text/css; charset=utf-8")], view::STYLE)
+    ([(CONTENT_TYPE, "text/css; charset=utf-8")], jerga_html::STYLE)
 }
 
 #[derive(Deserialize)]
@@ -61,20 +61,20 @@ const MAX_TEXT: usize = 100_000;
 
 pub(super) async fn view(
     State(service): State<Arc<Service>>,
-    Admitted(turn, request): Admitted<Request>,
+    Admitted(admission, request): Admitted<Request>,
 ) -> Result<impl IntoResponse, Refusal> {
     if request.texts.iter().map(String::len).sum::<usize>() > MAX_TEXT {
-        return Err(Refusal::TooLarge(
-            "the page shows at most 100 kB of text; `jerga tag --to html` shows more".into(),
-        ));
+        return Err(Refusal::TooLarge("the page shows at most 100 kB of text; jerga's HTML reports show more".into()));
     }
-    let posts = service.tag(&turn, request.texts).await?;
+    let posts = service.tag(&admission, request.texts).await?;
     // Attention is the network's work too.
-    let (pen, model) = (service.pens.clone().acquire_owned().await, turn.model.clone());
+    let permit = service.render_permits.clone().acquire_owned().await;
+    let model = admission.model.clone();
     let render = tokio::task::spawn_blocking(move || {
-        let (view, _pen) = (View::of(&model.tagger), pen);
+        let _permit = permit;
+        let view = View::of(&model.tagger);
         html! { @for (number, post) in posts.iter().enumerate() { (view.post(post, number == 0)) } (view.key()) }
     });
     let markup = render.await.map_err(|_| Refusal::Fault)?;
-    Ok(([(CONTENT_SECURITY_POLICY, POLICY)], Html(turn.answer(markup.into_string()))))
+    Ok(([(CONTENT_SECURITY_POLICY, POLICY)], Html(admission.answer(markup.into_string()))))
 }

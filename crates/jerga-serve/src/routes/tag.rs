@@ -36,7 +36,7 @@ struct Records<'a> {
 
 pub(super) async fn tag(
     State(service): State<Arc<Service>>,
-    Admitted(turn, request): Admitted<Request>,
+    Admitted(admission, request): Admitted<Request>,
 ) -> Result<Response, Refusal> {
     let unit = request.offsets.map_or(Ok(OffsetUnit::Chars), |name| name.parse());
     let unit = unit.map_err(|expected| Refusal::Invalid(format!("offsets: {expected}")))?;
@@ -48,7 +48,7 @@ pub(super) async fn tag(
         (None, Some(texts)) => (texts, false),
         _ => return Err(Refusal::Invalid("expected either text, a string, or texts, a list of strings".into())),
     };
-    let posts = service.tag(&turn, texts).await?;
+    let posts = service.tag(&admission, texts).await?;
     let records = posts.iter().map(|post| {
         let mut entities = Entity::all(post.text(), post.spans(), unit);
         entities.retain(|entity| entity.score >= Some(request.min_score));
@@ -56,5 +56,5 @@ pub(super) async fn tag(
     });
     let results: Vec<_> = records.collect();
     let json = if is_one { serde_json::to_vec(&results[0]) } else { serde_json::to_vec(&Records { results }) };
-    json.map(|json| json_response(turn.answer(json))).map_err(|_| Refusal::Fault)
+    json.map(|json| json_response(admission.answer(json))).map_err(|_| Refusal::Fault)
 }

@@ -1,328 +1,316 @@
 //! The training loop.
 
-mod checkpoint;
+pub(crate) mod checkpoint;
+mod corpora;
+mod early_stopping;
+mod optimizer;
+pub(crate) mod plan;
+mod setup;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use jerga::Tagger;
-use jerga::internal::{Member, Merge, Model, Part, Provenance, Tensor};
-use jerga_corpus::Document;
-use jerga_corpus::score::{Counts, Score};
+use jerga_corpus::score::Score;
+use jerga_infer::Predictor;
+use jerga_model::{Fingerprint, Member, Merge, Model, Parameter, Provenance};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
 
-use crate::network::{Dropout, Network};
-use crate::ops::Values;
-use crate::optimizer::Matrices;
-use crate::plan::{Plan, Step, random};
-use crate::schedule::{Pace, Precision, Schedule};
-use crate::setup::Setup;
-use crate::{Data, Device, Error, Recipe, equip, finetune};
+use self::checkpoint::Checkpoint;
+use self::early_stopping::{EarlyStopping, KeptEpoch};
+use self::plan::{Plan, PlannedCorpus, Step, random};
+use self::setup::{Setup, Stream};
+use crate::data::TrainingData;
+use crate::data::preprocess::thread_pool;
+use crate::network::ops::Values;
+use crate::network::{BatchInputs, Dropout, Matrices, Network, transformer};
+use crate::{Device, EpochReport, Error, Event, Monitor, Progress, Recipe, Task};
 
-/// The most tokens in one pass. A batch of long posts takes several, so that memory is bounded.
+/// The most tokens in one forward and backward pass. A batch of long posts takes several, so that memory is bounded.
 const PASS_TOKENS: usize = 8192;
-/// The same, when a transformer is trained.
-const TUNED_PASS_TOKENS: usize = 512;
-
-/// One epoch's results.
-#[derive(Clone, Copy, Debug)]
-pub struct EpochReport {
-    /// Its number, from 1.
-    pub epoch: usize,
-    /// The mean loss of one of the target's posts.
-    pub loss: f64,
-    /// The entities of the dev posts, if there are any.
-    pub dev: Option<Counts>,
-    /// The learning rate of its last step.
-    pub rate: f64,
-    /// Whether its weights are kept for being the best so far.
-    pub best: bool,
-    /// The time that it took, without the scoring.
-    pub time: Duration,
-    /// The number of tokens that it learnt from in that time.
-    pub tokens: usize,
-}
-
-/// What a run reports as it goes.
-#[derive(Clone, Copy, Debug)]
-pub enum Event {
-    /// A step has been taken.
-    Step {
-        /// The epoch, from 1.
-        epoch: usize,
-        /// How many of its steps are done.
-        done: usize,
-        /// How many it has.
-        steps: usize,
-        /// The steps to go if dev F1 never rises again.
-        fewest_left: usize,
-        /// The steps to go at most.
-        most_left: usize,
-    },
-    /// An epoch has ended.
-    Epoch(EpochReport),
-}
+/// The same, when a transformer is fine-tuned.
+const FINE_TUNING_PASS_TOKENS: usize = 512;
 
 /// How a run ended.
-pub struct Outcome {
-    /// The model of the kept epoch, unless no epoch was finished.
-    pub model: Option<Model>,
-    /// Whether the schedule ran to its end.
-    pub finished: bool,
+pub(crate) enum Outcome {
+    Finished(Model),
+    /// With the model so far, unless no epoch was finished.
+    Cancelled(Option<Model>),
 }
 
 /// Where a run is. With the matrices, it is all that a checkpoint holds.
 #[derive(Clone, Serialize, Deserialize)]
-struct Position {
+struct RunState {
+    /// Equal for two runs that give the same model.
     fingerprint: String,
-    pace: Pace,
-    /// The steps taken in all, and in the current epoch.
-    steps: usize,
-    step: usize,
-    /// The sum of the losses of the target's posts in the current epoch.
-    loss: f64,
+    stopping: EarlyStopping,
+    total_steps: usize,
+    steps_in_epoch: usize,
+    /// The sum of the losses of the first corpus's posts in the current epoch.
+    epoch_loss: f64,
+}
+
+/// What one step has computed.
+struct StepResult {
+    /// The sum of its posts' losses.
+    loss: f32,
+    /// The gradient of their mean, for each network that learns from them.
+    gradients: Vec<Matrices>,
 }
 
 /// The training of one model. Its random numbers follow from the seed and the step alone, so a
 /// run that is resumed goes on exactly as it would have.
-pub struct Run<'a> {
+pub(crate) struct Run<'a> {
     recipe: &'a Recipe,
-    /// The recipe's, with the number of epochs that this data gets.
-    schedule: Schedule,
-    data: &'a Data,
+    data: &'a TrainingData,
     setup: Setup<'a>,
     plan: Plan,
     /// The members' weights at the epoch that is kept.
     kept: Vec<Matrices>,
-    position: Position,
+    state: RunState,
 }
 
-/// Equal for two runs that give the same model.
-fn fingerprint(recipe: &Recipe, data: &Data, setup: &Setup<'_>, seed: u64) -> String {
-    let mut hasher = Xxh3::with_seed(seed);
-    hasher.update(recipe.to_string().as_bytes());
-    for corpus in &setup.corpora {
-        hasher.update(format!("{:?} {:?} {:?}", corpus.turn, corpus.nets, corpus.examples).as_bytes());
-        corpus.featurizer.tables.iter().for_each(|table| hasher.update(&table.fingerprint().to_le_bytes()));
+fn fingerprint(recipe: &Recipe, data: &TrainingData, setup: &Setup<'_>, seed: u64) -> String {
+    let mut hash = Fingerprint::default();
+    hash.value(&seed).value(recipe);
+    hash.value(&[data.train.len(), data.partial.len(), data.sources.len()]);
+    for Stream { corpus, featurizer, networks } in &setup.streams {
+        hash.value(networks);
+        corpus.examples.add_to(&mut hash);
+        corpus.soft_labels.iter().for_each(|labels| labels.add_to(&mut hash));
+        hash.value(&featurizer.tables.iter().map(|table| table.fingerprint()).collect::<Vec<_>>());
     }
-    data.dev.iter().for_each(|post| hasher.update(format!("{:?} {:?}", post.words(), post.spans()).as_bytes()));
-    data.gazetteer.iter().for_each(|gazetteer| hasher.update(&gazetteer.fingerprint().to_le_bytes()));
-    data.encoder.iter().for_each(|encoder| hasher.update(&encoder.fingerprint().to_le_bytes()));
-    for taught in data.taught.iter().flat_map(|taught| taught.lessons.iter().collect::<BTreeMap<_, _>>()) {
-        hasher.update(taught.1.bytes());
+    for post in &data.dev {
+        let tokens = post.tokenize();
+        let entities: Vec<_> = post.spans().iter().map(|span| (span.tokens(&tokens), span.label())).collect();
+        hash.value(&(post.words(), entities));
     }
-    for tensor in data.init.iter().flat_map(|init| init.weights.values()) {
-        hasher.update(bytemuck::cast_slice(&tensor.to_floats()));
+    hash.value(&data.gazetteer.as_ref().map(|gazetteer| gazetteer.fingerprint()));
+    hash.value(&data.encoder.as_ref().map(|encoder| encoder.fingerprint()));
+    for tensor in data.init.iter().flat_map(|init| init.weights().values()) {
+        hash.bytes(tensor.bytes());
     }
-    format!("{:016x}", hasher.digest())
+    format!("{:016x}", hash.finish() as u64)
 }
 
 impl<'a> Run<'a> {
     /// A run at its start, on `device`.
-    pub fn new(recipe: &'a Recipe, data: &'a Data, seed: u64, device: &Device) -> Self {
+    pub(crate) fn new(recipe: &'a Recipe, data: &'a TrainingData, seed: u64, device: &Device) -> Self {
+        let schedule = &recipe.training;
         let setup = Setup::new(recipe, data, seed, device);
-        let corpora = setup.corpora.iter().map(|corpus| (corpus.turn, corpus.examples.posts.len())).collect();
-        let (fingerprint, pace) = (fingerprint(recipe, data, &setup, seed), Pace::new(&recipe.training));
-        let plan = Plan { seed, batch_size: recipe.training.batch_size, epochs: recipe.training.epochs, corpora };
-        let schedule = recipe.training.fitted(plan.steps());
-        Self {
-            recipe,
-            plan: Plan { epochs: schedule.epochs, ..plan },
-            schedule,
-            data,
-            setup,
-            kept: Vec::new(),
-            position: Position { fingerprint, pace, steps: 0, step: 0, loss: 0.0 },
-        }
+        let planned = |Stream { corpus, .. }: &Stream<'_>| PlannedCorpus {
+            mixing: corpus.mixing,
+            examples: corpus.examples.len(),
+        };
+        let corpora = setup.streams.iter().map(planned).collect();
+        let mut plan = Plan { seed, batch_size: schedule.batch_size, epochs: schedule.epochs, corpora };
+        plan.epochs = schedule.epochs_for(plan.steps_per_epoch());
+        let state = RunState {
+            fingerprint: fingerprint(recipe, data, &setup, seed),
+            stopping: EarlyStopping::new(schedule, plan.steps_per_epoch(), plan.epochs),
+            total_steps: 0,
+            steps_in_epoch: 0,
+            epoch_loss: 0.0,
+        };
+        Self { recipe, data, setup, plan, kept: Vec::new(), state }
     }
 
     /// Whether `model` is the result of a run with this recipe, data and seed.
-    pub fn made(&self, model: &Model) -> bool {
-        model.members.iter().all(|member| member.provenance.run == self.position.fingerprint)
+    pub(crate) fn made(&self, model: &Model) -> bool {
+        model.members().iter().all(|member| member.provenance().run == self.state.fingerprint)
     }
 
-    /// Trains on `threads` until the schedule ends or `stop` is set. From time to time, and when
-    /// stopped, it saves what [`resume`](Self::resume) needs at `checkpoint`.
-    pub fn train(
+    /// Trains on `threads` until the schedule ends or `monitor` is cancelled. From time to time, and when cancelled,
+    /// it saves its state in any `checkpoint`.
+    pub(crate) fn train(
         mut self,
         threads: NonZeroUsize,
-        checkpoint: &Path,
-        stop: &AtomicBool,
-        mut report: impl FnMut(Event) + Send,
+        mut checkpoint: Option<&mut Checkpoint>,
+        monitor: &Monitor<'_>,
     ) -> Result<Outcome, Error> {
-        let (pool, steps, schedule) = (equip::pool(threads), self.plan.steps(), &self.schedule.clone());
-        let mut next_save = Instant::now();
-        while self.position.pace.epochs_left(steps, schedule)[0] > 0 {
-            if self.position.pace.epochs > 0 && Instant::now() >= next_save {
-                // Saving takes at most a fiftieth of the time.
-                let start = Instant::now();
-                self.save(checkpoint)?;
-                next_save = start + 50 * start.elapsed();
+        let schedule = &self.recipe.training;
+        let pool = thread_pool(threads);
+        while self.state.stopping.epochs_left(schedule).least > 0 {
+            let finished = self.state.stopping.finished_epochs;
+            if let Some(checkpoint) = checkpoint.as_mut().filter(|checkpoint| finished > 0 && checkpoint.is_due()) {
+                checkpoint.save(&mut self, monitor);
             }
-            let (start, epoch) = (Instant::now(), self.position.pace.epochs + 1);
-            let plan = self.plan.epoch(epoch - 1);
-            let tokens = pool.install(|| self.epoch(&plan, stop, &mut report))?;
-            if self.position.step < plan.len() {
-                self.save(checkpoint)?;
-                return Ok(self.outcome(false));
+            let start = Instant::now();
+            let steps = self.plan.epoch(finished);
+            let tokens = pool.install(|| self.take_steps(&steps, monitor))?;
+            if self.state.steps_in_epoch < steps.len() {
+                checkpoint.into_iter().for_each(|checkpoint| checkpoint.save(&mut self, monitor));
+                return Ok(Outcome::Cancelled(self.kept_model(Provenance::INTERRUPTED)));
             }
-            let (time, rate, loss) = (
-                start.elapsed(),
-                self.position.pace.rate * self.slope(),
-                self.position.loss / self.plan.corpora[0].1 as f64,
-            );
-            let dev = self.score(threads);
-            let kept = self.position.pace.end_epoch(dev.map(|dev| dev.f1()), steps, schedule);
-            if kept {
-                self.kept = self.members();
+            let time = start.elapsed();
+            let learning_rate = self.learning_rate();
+            let loss = self.state.epoch_loss / self.plan.corpora[0].examples as f64;
+            let dev_f1 = pool.install(|| self.dev_model()).map(|model| self.dev_f1(model, threads));
+            let is_kept = self.state.stopping.end_epoch(dev_f1, schedule);
+            if is_kept {
+                self.kept = self.setup.member_weights();
             }
-            (self.position.step, self.position.loss) = (0, 0.0);
-            report(Event::Epoch(EpochReport {
-                epoch,
-                loss,
-                dev,
-                rate,
-                best: kept && schedule.keep_best,
-                time,
-                tokens,
-            }));
+            self.state.steps_in_epoch = 0;
+            self.state.epoch_loss = 0.0;
+            let is_best = is_kept && schedule.keep_best;
+            let epoch = finished + 1;
+            monitor.send(Event::Epoch(EpochReport { epoch, loss, dev_f1, learning_rate, is_best, time, tokens }));
         }
-        Ok(self.outcome(true))
+        let model = pool.install(|| self.kept_model(&self.state.fingerprint));
+        Ok(Outcome::Finished(model.expect("the first epoch is always kept")))
     }
 
-    /// Takes the rest of the steps of this epoch's `plan`, unless stopped, and counts their tokens.
-    fn epoch(&mut self, plan: &[Step], stop: &AtomicBool, report: &mut impl FnMut(Event)) -> Result<usize, Error> {
-        let (epoch, schedule, mut tokens) = (self.position.pace.epochs + 1, &self.schedule, 0);
-        for step in plan.iter().skip(self.position.step).take_while(|_| !stop.load(Ordering::Relaxed)) {
-            (self.position.step, self.position.steps) = (self.position.step + 1, self.position.steps + 1);
-            let random = random(self.plan.seed, "dropout", self.position.steps);
-            let mut dropout = Dropout {
-                rate: schedule.dropout,
-                words: schedule.word_dropout,
-                states: schedule.encoder.dropout,
-                random,
-            };
-            let (loss, gradients) = self.gradients(step, &mut dropout);
+    /// Takes the rest of this epoch's `steps`, unless cancelled, and counts their tokens.
+    fn take_steps(&mut self, steps: &[Step], monitor: &Monitor<'_>) -> Result<usize, Error> {
+        let epoch = self.state.stopping.finished_epochs + 1;
+        let mut tokens = 0;
+        for step in steps.iter().skip(self.state.steps_in_epoch).take_while(|_| !monitor.is_cancelled()) {
+            self.state.steps_in_epoch += 1;
+            self.state.total_steps += 1;
+            let StepResult { loss, gradients } = self.forward_and_backward(step, &mut self.dropout());
             if !loss.is_finite() {
                 return Err(Error::Diverged(epoch));
             }
-            let (own, slower) =
-                (self.position.pace.rate * self.slope(), schedule.encoder.learning_rate / schedule.learning_rate);
-            let rate = |part| if let Part::Encoder(..) = part { own * slower } else { own } as f32;
-            let Setup { corpora, nets, optimizer, .. } = &mut self.setup;
-            for (&net, gradients) in corpora[step.corpus].nets.iter().zip(&gradients) {
-                optimizer.step(&nets[net].keys, gradients, rate, schedule.clip as f32);
+            self.update_weights(step, &gradients);
+            if step.corpus == 0 {
+                self.state.epoch_loss += f64::from(loss);
             }
-            self.position.loss += if step.corpus == 0 { f64::from(loss) } else { 0.0 };
-            tokens += corpora[step.corpus].examples.size(&step.posts);
-            let (done, usual) = (self.position.step, self.plan.steps());
-            let [fewest_left, most_left] =
-                self.position.pace.epochs_left(usual, schedule).map(|epochs| (epochs - 1) * usual + plan.len() - done);
-            report(Event::Step { epoch, done, steps: plan.len(), fewest_left, most_left });
+            tokens += self.setup.streams[step.corpus].corpus.examples.token_count(&step.examples);
+            monitor.send(Event::Progress(self.progress(epoch, steps.len())));
         }
         Ok(tokens)
     }
 
-    /// The share of the learning rate that the latest step has.
-    fn slope(&self) -> f64 {
-        self.schedule.slope(self.position.steps, self.plan.total())
+    fn progress(&self, epoch: usize, steps: usize) -> Progress {
+        let done = self.state.steps_in_epoch;
+        let epochs_left = self.state.stopping.epochs_left(&self.recipe.training);
+        let steps_left = |epochs: usize| ((epochs - 1) * self.plan.steps_per_epoch() + steps - done) as u64;
+        Progress {
+            task: Task::Epoch(epoch),
+            done: done as u64,
+            total: steps as u64,
+            least_left: steps_left(epochs_left.least),
+            most_left: steps_left(epochs_left.most),
+        }
     }
 
-    fn is_tuned(&self) -> bool {
-        self.data.encoder.is_some() && self.schedule.encoder.tuned_layers > 0
+    /// That of the latest step.
+    fn dropout(&self) -> Dropout {
+        let schedule = &self.recipe.training;
+        Dropout {
+            rate: schedule.dropout,
+            word_rate: if schedule.word_dropout { schedule.dropout } else { 0.0 },
+            encoder_rate: schedule.encoder.dropout,
+            random: random(self.plan.seed, "dropout", self.state.total_steps),
+        }
     }
 
-    /// The sum of the losses of a step's posts, and the gradient of their mean for each network
-    /// that learns from them.
-    fn gradients(&self, Step { corpus, posts }: &Step, dropout: &mut Dropout) -> (f32, Vec<Matrices>) {
-        let corpus = &self.setup.corpora[*corpus];
-        let (mut total, mut sums) = (0.0, vec![Matrices::new(); corpus.nets.len()]);
-        let passes =
-            corpus.examples.size(posts).div_ceil(if self.is_tuned() { TUNED_PASS_TOKENS } else { PASS_TOKENS });
-        for pass in posts.chunks(posts.len().div_ceil(passes)) {
-            let batch = corpus.examples.batch(pass, &corpus.featurizer);
-            for (net, sums) in corpus.nets.iter().map(|&net| &self.setup.nets[net]).zip(&mut sums) {
-                let network = Network::new(&corpus.featurizer, &net.tags, &self.setup.optimizer.weights(&net.keys));
-                let allowed = || pass.iter().map(|&post| corpus.examples.allowed(post, &net.tags)).collect::<Vec<_>>();
-                let loss = match corpus.lessons {
-                    Some(lessons) => network.taught_loss(&batch, lessons, dropout),
-                    None => network.losses(&batch, &allowed(), self.schedule.miss_cost as f32, dropout),
+    /// That of the latest step.
+    fn learning_rate(&self) -> f64 {
+        self.state.stopping.learning_rate
+            * self.recipe.training.rate_factor(self.state.total_steps, self.plan.total_steps())
+    }
+
+    fn forward_and_backward(&self, step: &Step, dropout: &mut Dropout) -> StepResult {
+        let Stream { corpus, featurizer, networks } = &self.setup.streams[step.corpus];
+        let mut result = StepResult { loss: 0.0, gradients: vec![Matrices::new(); networks.len()] };
+        let pass_tokens = if self.recipe.tunes_encoder() { FINE_TUNING_PASS_TOKENS } else { PASS_TOKENS };
+        let passes = corpus.examples.token_count(&step.examples).div_ceil(pass_tokens);
+        for examples in step.examples.chunks(step.examples.len().div_ceil(passes)) {
+            let batch = corpus.examples.batch(examples);
+            let inputs = BatchInputs::new(featurizer, &batch);
+            for (&network, sums) in networks.iter().zip(&mut result.gradients) {
+                let spec = &self.setup.networks[network];
+                let network = Network::new(featurizer, &spec.tags, &self.setup.optimizer.weights(&spec.keys));
+                let losses = match corpus.soft_labels {
+                    Some(soft_labels) => network.distillation_loss(&inputs, soft_labels, dropout),
+                    None => {
+                        let allowed = examples.iter().map(|&example| corpus.examples.allowed_tags(example, &spec.tags));
+                        network.losses(
+                            &inputs,
+                            &allowed.collect::<Vec<_>>(),
+                            self.recipe.training.miss_cost as f32,
+                            dropout,
+                        )
+                    }
                 };
-                let loss = loss.sum();
-                total += loss.clone().into_scalar::<f32>();
-                let mut gradients = (loss / posts.len() as f32).backward();
-                for (part, leaf) in network.leaves {
+                let loss = losses.sum();
+                result.loss += loss.clone().into_scalar::<f32>();
+                let mut gradients = (loss / step.examples.len() as f32).backward();
+                for (parameter, leaf) in network.leaves {
                     let gradient = leaf.grad_remove(&mut gradients).expect("every weight leads to the loss");
-                    let sum = sums.remove(&part).into_iter().fold(gradient, |gradient, sum| sum + gradient);
-                    sums.insert(part, sum);
+                    let sum = match sums.remove(&parameter) {
+                        Some(earlier) => earlier + gradient,
+                        None => gradient,
+                    };
+                    sums.insert(parameter, sum);
                 }
             }
         }
-        (total, sums)
+        result
     }
 
-    /// The present weights of the target's networks.
-    fn members(&self) -> Vec<Matrices> {
-        self.setup.corpora[0].nets.iter().map(|&net| self.setup.optimizer.weights(&self.setup.nets[net].keys)).collect()
-    }
-
-    /// The dev posts' counts, through the tagger that users will run. An inherited type counts only
-    /// if they are labelled for it.
-    fn score(&self, threads: NonZeroUsize) -> Option<Counts> {
-        let dev = Some(&self.data.dev).filter(|dev| !dev.is_empty())?;
-        let tagger = Tagger::from_model(self.model(&self.members(), &Provenance::default())).with_threads(threads);
-        let (mut score, unjudged) = (Score::default(), &self.data.inherited - &Document::labels(dev));
-        for (post, mut found) in dev.iter().zip(tagger.tag_documents(dev)) {
-            found.retain(|span| !unjudged.contains(span.label()));
-            score.add(post.spans(), &found);
+    fn update_weights(&mut self, step: &Step, gradients: &[Matrices]) {
+        let schedule = &self.recipe.training;
+        let rate = self.learning_rate();
+        let encoder_rate = rate * (schedule.encoder.learning_rate / schedule.learning_rate);
+        let rate_of = |parameter| if let Parameter::Encoder(..) = parameter { encoder_rate } else { rate } as f32;
+        let Setup { streams, networks, optimizer, .. } = &mut self.setup;
+        for (&network, gradients) in streams[step.corpus].networks.iter().zip(gradients) {
+            optimizer.step(&networks[network].keys, gradients, rate_of, schedule.clip as f32);
         }
-        Some(score.total())
     }
 
-    fn model(&self, members: &[Matrices], provenance: &Provenance) -> Model {
-        let target = &self.setup.corpora[0];
+    /// The model with the present weights, if there are dev posts to score it on.
+    fn dev_model(&self) -> Option<Model> {
+        (!self.data.dev.is_empty()).then(|| self.model(&self.setup.member_weights(), &Provenance::default()))
+    }
+
+    /// It is measured through the forward pass that users will run.
+    fn dev_f1(&self, model: Model, threads: NonZeroUsize) -> f64 {
+        let found = self.data.predictions(&Predictor::new(model).with_threads(threads), &self.data.dev);
+        let mut score = Score::default();
+        self.data.dev.iter().zip(found).for_each(|(post, found)| score.add(post.spans(), &found));
+        score.total().f1()
+    }
+
+    /// The model whose members have these `weights`.
+    fn model(&self, weights: &[Matrices], provenance: &Provenance) -> Model {
+        let target = &self.setup.streams[0];
         let mut featurizer = target.featurizer.clone();
-        if let Some(encoder) = featurizer.encoder.as_mut().filter(|_| self.is_tuned()) {
-            *encoder = finetune::trained(encoder, &members[0], self.schedule.encoder.precision == Precision::Int8);
+        if let Some(encoder) = featurizer.encoder.as_mut().filter(|_| self.recipe.tunes_encoder()) {
+            *encoder = transformer::fine_tuned(encoder, &weights[0], self.recipe.training.encoder.precision);
         }
-        let is_own = |(part, _): &(&Part, &burn_tensor::Tensor<2>)| !matches!(part, Part::Encoder(..));
-        let member = |(&net, weights): (&usize, &Matrices)| Member {
-            featurizer: featurizer.clone(),
-            lexicon: self.setup.lexicon.clone(),
-            tags: self.setup.nets[net].tags.clone(),
-            weights: weights.iter().filter(is_own).map(|(&part, values)| (part, tensor(values))).collect(),
-            provenance: provenance.clone(),
+        let member = |(&network, weights): (&usize, &Matrices)| {
+            let tags = self.setup.networks[network].tags.clone();
+            let weight_of = |parameter| Ok(Values::of(&weights[&parameter]).to_stored());
+            Member::new(featurizer.clone(), tags, self.setup.lexicon.clone(), provenance.clone(), weight_of)
+                .expect("the weights were made from the same layout")
         };
-        let merge = if members.len() > 1 { Merge::Likeliest } else { Merge::Vote };
-        Model { members: target.nets.iter().zip(members).map(member).collect(), merge }
+        let merge = if weights.len() > 1 { Merge::Likeliest } else { Merge::Vote };
+        Model::new(target.networks.iter().zip(weights).map(member).collect(), merge)
+            .expect("there are no more labels than a model may have members")
     }
 
-    fn outcome(&self, finished: bool) -> Outcome {
-        let provenance = |(epoch, dev_f1)| Provenance {
+    /// The model of the kept epoch, unless none was finished. `run` is what its provenance calls the run.
+    fn kept_model(&self, run: &str) -> Option<Model> {
+        let KeptEpoch { epoch, dev_f1 } = self.state.stopping.kept?;
+        let provenance = Provenance {
             recipe: self.recipe.name.clone(),
             training: serde_json::to_value(&self.recipe.training).unwrap_or_default(),
             jerga_version: env!("CARGO_PKG_VERSION").to_owned(),
-            run: if finished { self.position.fingerprint.clone() } else { "interrupted".to_owned() },
+            run: run.to_owned(),
             seed: self.plan.seed,
             train_posts: self.data.train.len(),
             partial_posts: self.data.partial.len(),
             source_posts: self.data.sources.iter().map(Vec::len).sum(),
-            taught_posts: self.data.taught.as_ref().map_or(0, |taught| taught.posts.len()),
+            taught_posts: self.data.distilled.as_ref().map_or(0, |distilled| distilled.posts.len()),
             continued: self.data.init.is_some(),
             dev_posts: self.data.dev.len(),
             epoch,
             dev_f1,
         };
-        Outcome { model: self.position.pace.kept.map(|kept| self.model(&self.kept, &provenance(kept))), finished }
+        Some(self.model(&self.kept, &provenance))
     }
-}
-
-fn tensor(matrix: &burn_tensor::Tensor<2>) -> Tensor {
-    Tensor::from_floats(Values::of(matrix).data(), &matrix.dims())
 }

@@ -1,0 +1,125 @@
+//! The flags that several commands share.
+
+mod reading;
+mod training;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use jerga_corpus::formats::{self, OutputFormat};
+use jerga_corpus::read::Encoding;
+use jerga_corpus::{Choice, Scheme, write};
+use jerga_infer::Predictor;
+use jerga_text::OffsetUnit;
+use jerga_train::{load_model, load_predictor};
+
+pub(crate) use self::reading::{CorpusFlags, TextFlags};
+pub(crate) use self::training::TrainingFlags;
+use crate::progress;
+
+/// Parses the name of one of `choices`, and lists them in the help.
+pub(crate) fn one_of<T: Clone + Send + Sync + 'static>(
+    choices: impl Iterator<Item = (PossibleValue, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let choices: Vec<_> = choices.collect();
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name.clone())).map(move |given| {
+        let found = choices.iter().find(|(name, _)| name.matches(&given, true));
+        found.expect("clap has checked the name").1.clone()
+    })
+}
+
+/// Parses a [`Choice`].
+pub(crate) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
+    one_of(T::ALL.iter().map(|&(value, name, help)| {
+        let aliases: &[&str] = match name {
+            "bio" => &["iob2"],
+            "bioes" => &["iobes"],
+            "bilou" => &["biluo"],
+            _ => &[],
+        };
+        (PossibleValue::new(name).help(help.trim()).aliases(aliases), value)
+    }))
+}
+
+pub(crate) fn output_formats() -> impl Iterator<Item = (PossibleValue, &'static OutputFormat)> {
+    formats::outputs().map(|format| (PossibleValue::new(format.name).help(format.help).aliases(format.aliases), format))
+}
+
+/// How posts are written.
+#[derive(Args)]
+#[command(next_help_heading = "Writing")]
+pub(crate) struct WriteFlags {
+    /// Write to this file, once all has gone well, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// What the output's offsets count: chars, bytes or utf16
+    #[arg(long, value_name = "UNIT", default_value = "chars")]
+    offsets: OffsetUnit,
+    /// The scheme of the tags written
+    #[arg(long, value_parser = choice::<Scheme>(), default_value = "bio", ignore_case = true)]
+    scheme: Scheme,
+    /// With --to conll, write each post's id and text in comments
+    #[arg(long)]
+    comments: bool,
+}
+
+impl WriteFlags {
+    pub(crate) fn options(&self, format: &'static OutputFormat) -> write::Options {
+        write::Options {
+            format,
+            scheme: self.scheme,
+            offsets: self.offsets,
+            comments: self.comments,
+            ..Default::default()
+        }
+    }
+}
+
+pub(crate) fn probability(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("expected a number from 0 to 1")
+}
+
+/// Lists that overrule a model.
+#[derive(Args)]
+pub(crate) struct OverrideFlags {
+    /// Names to tag always: lines of name TAB label, a LABEL.txt, or a folder of such files
+    #[arg(long, value_name = "FILE|DIR")]
+    pub(crate) always: Vec<PathBuf>,
+    /// Names to tag never, one a line; with a label after a tab, never with that label
+    #[arg(long, value_name = "FILE|DIR")]
+    pub(crate) never: Vec<PathBuf>,
+}
+
+impl OverrideFlags {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.always.iter().chain(&self.never).map(PathBuf::as_path)
+    }
+
+    /// The model at `path`, or the built-in one, with these lists.
+    pub(crate) fn predictor(&self, path: Option<&Path>, encoding: Encoding) -> Result<Predictor> {
+        Ok(load_predictor(load_model(path)?, &self.always, &self.never, encoding, &progress::monitor())?)
+    }
+}
+
+/// How many cores to use.
+#[derive(Args, Clone, Copy)]
+pub(crate) struct Threads {
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub(crate) fn get(self) -> NonZeroUsize {
+        let given = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+        given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+
+    /// The model at `path`, or the built-in one, on this many threads.
+    pub(crate) fn predictor(self, path: Option<&Path>) -> Result<Predictor> {
+        Ok(Predictor::new(load_model(path)?).with_threads(self.get()))
+    }
+}

@@ -1,0 +1,42 @@
+//! The kinds of transformer. Each has a file here, and a line in `FAMILIES`.
+
+mod bert;
+mod roberta;
+
+use crate::checkpoint::CheckpointTensors;
+use crate::{Error, Op, Shape, Weights};
+
+const FAMILIES: &[&Family] = &[&bert::FAMILY, &roberta::FAMILY];
+
+/// The family of an encoder whose model file names none.
+pub const DEFAULT: &Family = &bert::FAMILY;
+
+/// How one kind of checkpoint is read, and what its layers compute.
+pub struct Family {
+    /// The values of `model_type` in `config.json`. The first is the family's name in a model file.
+    model_types: &'static [&'static str],
+    /// Reads the sizes from `config.json`, and refuses what the family cannot run.
+    pub(crate) shape: fn(&[u8]) -> Result<Shape, Error>,
+    /// Given `config.json`, adds a checkpoint's tensors to [`Weights`], under jerga's names.
+    pub(crate) import: fn(&[u8], &CheckpointTensors, &mut Weights) -> Result<(), Error>,
+    /// One layer. Tagging, calibration and fine-tuning all follow this list.
+    pub layer: &'static [Op],
+}
+
+impl Family {
+    /// Its name in a model file.
+    pub fn name(&self) -> &'static str {
+        self.model_types[0]
+    }
+}
+
+/// The family that has `model_type`.
+pub fn find(model_type: &str) -> Result<&'static Family, Error> {
+    let found = FAMILIES.iter().copied().find(|family| family.model_types.contains(&model_type));
+    found.ok_or_else(|| Error::UnknownFamily(model_type.to_owned()))
+}
+
+/// Every `model_type` that can be read.
+pub fn model_types() -> Vec<&'static str> {
+    FAMILIES.iter().flat_map(|family| family.model_types).copied().collect()
+}

@@ -1,0 +1,240 @@
+//! Splits posts into tokens, windows and batches, and runs a model on them in parallel.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use jerga_corpus::{Document, Label, Span};
+use jerga_kernels::Precision;
+use jerga_model::{Combiner, Model};
+use jerga_text::Window;
+
+use crate::decode::{PostLattices, TagPair, TokenSpan};
+use crate::ensemble::Ensemble;
+use crate::window::{WINDOW, keep_core_entities};
+use crate::workers::{Workers, for_each_parallel};
+use crate::{BATCH_TOKENS, Overrides};
+
+/// How many posts a thread splits into tokens at a time.
+const POSTS_TO_TOKENIZE: usize = 128;
+
+/// A text to tag, with its tokens if it came with any.
+#[derive(Clone, Copy, Debug)]
+pub struct Post<'a> {
+    /// The text.
+    pub text: &'a str,
+    /// Byte ranges of the text, in order.
+    pub tokens: Option<&'a [Range<usize>]>,
+}
+
+impl<'a> From<&'a Document> for Post<'a> {
+    fn from(document: &'a Document) -> Self {
+        Self { text: document.text(), tokens: document.tokens() }
+    }
+}
+
+/// How much weight a network gave each of its word sources, for each token of a post.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Attention {
+    /// The names of the sources, such as a language's word vectors or `chars`.
+    pub sources: Vec<String>,
+    /// The tokens, as byte ranges of the text.
+    pub tokens: Vec<Range<usize>>,
+    /// For each token, a weight for each source. They add up to 1.
+    pub weights: Vec<Vec<f32>>,
+}
+
+/// A window of the post with that number.
+struct PostWindow {
+    post: usize,
+    window: Window,
+}
+
+fn windows_of(lengths: impl Iterator<Item = usize>) -> Vec<PostWindow> {
+    let of_post = |(post, length)| WINDOW.windows(length).map(move |window| PostWindow { post, window });
+    lengths.enumerate().flat_map(of_post).collect()
+}
+
+/// A model that is ready to run. A post's results are the same in any batch, order or number of threads.
+pub struct Predictor {
+    model: Model,
+    labels: Vec<Label>,
+    ensemble: Ensemble,
+    overrides: Overrides,
+    workers: Workers,
+    threads: NonZeroUsize,
+}
+
+impl Predictor {
+    /// Quantises `model` to int8. It runs on a thread for each core.
+    pub fn new(model: Model) -> Self {
+        Self::with_precision(model, Precision::Int8)
+    }
+
+    /// Runs the networks of `model` in `precision`. A transformer keeps the precision that it was saved in.
+    pub fn with_precision(model: Model, precision: Precision) -> Self {
+        model.build_indexes();
+        Self {
+            labels: model.labels().into_iter().collect(),
+            ensemble: Ensemble::new(&model, precision),
+            overrides: Overrides::default(),
+            workers: Workers::default(),
+            threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            model,
+        }
+    }
+
+    /// Limits each call to this many threads.
+    #[must_use]
+    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Lets name lists overrule the model.
+    #[must_use]
+    pub fn with_overrides(self, overrides: Overrides) -> Self {
+        Self { overrides, ..self }
+    }
+
+    /// What it runs.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The model's labels, sorted.
+    pub fn labels(&self) -> &[Label] {
+        &self.labels
+    }
+
+    /// Equal for predictors with the same model and the same overrides.
+    pub fn fingerprint(&self) -> u128 {
+        self.model.fingerprint() ^ self.overrides.fingerprint()
+    }
+
+    /// The tokens that the model sees in `post`.
+    pub fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
+        post.tokens.map_or_else(|| self.model.first().tokenize(post.text).into(), Cow::from)
+    }
+
+    /// The entities of each document, as spans with scores.
+    pub fn tag_documents<'a>(&self, documents: impl IntoIterator<Item = &'a Document>) -> Vec<Vec<Span>> {
+        let posts: Vec<Post<'_>> = documents.into_iter().map(Post::from).collect();
+        self.tag_while(&posts, &mut || true).expect("it was not stopped")
+    }
+
+    /// The entities of each post. The calling thread asks `keep_going` after each of its batches, and if that says no
+    /// the result is `None`.
+    pub fn tag_while(&self, posts: &[Post<'_>], keep_going: &mut dyn FnMut() -> bool) -> Option<Vec<Vec<Span>>> {
+        let mut tokens = vec![Cow::default(); posts.len()];
+        let jobs = posts.chunks(POSTS_TO_TOKENIZE).zip(tokens.chunks_mut(POSTS_TO_TOKENIZE));
+        for_each_parallel(self.threads, jobs, keep_going, |(posts, tokens)| {
+            tokens.iter_mut().zip(posts).for_each(|(tokens, &post)| *tokens = self.tokens(post));
+        })?;
+
+        let windows = windows_of(tokens.iter().map(|tokens| tokens.len()));
+        let words = |post: usize, seen: Range<usize>| {
+            tokens[post][seen].iter().map(|token| &posts[post].text[token.clone()]).collect()
+        };
+        let mut entities = vec![Vec::new(); posts.len()];
+        let found = self.run(&windows, words, |lattices| lattices.entities(), keep_going)?;
+        for (PostWindow { post, window }, found) in windows.iter().zip(found) {
+            keep_core_entities(window, found, &mut entities[*post]);
+        }
+
+        let spans = posts.iter().zip(&tokens).zip(entities).map(|((post, tokens), mut entities)| {
+            self.overrides.apply(post.text, tokens, &mut entities);
+            let span = |entity: TokenSpan| Span::over(&tokens[entity.tokens], entity.label).with_score(entity.score);
+            entities.into_iter().map(span).collect()
+        });
+        Some(spans.collect())
+    }
+
+    /// The likely pairs of tags in each of `posts`, which is neither empty nor longer than a [window](WINDOW).
+    /// The members must all have the same tags.
+    pub fn marginals(&self, posts: &[Vec<&str>]) -> Vec<Vec<TagPair>> {
+        self.run_on_words(posts, |lattices| lattices.marginals()).map(|(_, pairs)| pairs).collect()
+    }
+
+    /// How unsure the model is at each word of each post, in nats.
+    pub fn entropies(&self, posts: &[Vec<&str>]) -> Vec<Vec<f32>> {
+        let mut all = vec![Vec::new(); posts.len()];
+        for (PostWindow { post, window }, entropies) in self.run_on_words(posts, |lattices| lattices.entropies()) {
+            all[post].extend(&entropies[window.core.start - window.seen.start..][..window.core.len()]);
+        }
+        all
+    }
+
+    /// The document's own spans, which fit its tokens, each with the model's probability.
+    pub fn score_spans(&self, document: &Document) -> Vec<Span> {
+        let tokens = document.tokenize();
+        let words = document.words();
+        let mut scored = Vec::new();
+        for Window { seen, core } in WINDOW.windows(tokens.len()) {
+            let remaining = &document.spans()[scored.len()..];
+            let spans = &remaining[..remaining.partition_point(|span| span.tokens(&tokens).start < core.end)];
+            let entities =
+                || spans.iter().map(|span| (span.tokens(&tokens[seen.clone()]), span.label().clone())).collect();
+            let found = self.workers.run(&self.ensemble, |caches| {
+                self.ensemble.run(&[words[seen.clone()].to_vec()], caches, |lattices| lattices.with_scores(entities()))
+            });
+            scored.extend(spans.iter().zip(found.concat()).map(|(span, found)| span.clone().with_score(found.score)));
+        }
+        scored
+    }
+
+    /// The names of the sources that the `member`th network attends to, if it has attention.
+    pub fn attention_sources(&self, member: usize) -> Option<Vec<String>> {
+        let member = &self.model.members()[member];
+        let has_attention = member.featurizer().description.combiner == Combiner::Attention;
+        has_attention.then(|| member.layout().blocks.into_iter().map(|block| block.name).collect())
+    }
+
+    /// The attention of the `member`th network on `post`, if it has any.
+    pub fn attention(&self, member: usize, post: Post<'_>) -> Option<Attention> {
+        let sources = self.attention_sources(member)?;
+        let tokens = self.tokens(post).into_owned();
+        let words: Vec<&str> = tokens.iter().map(|token| &post.text[token.clone()]).collect();
+        let batches = words.chunks(BATCH_TOKENS).filter_map(|words| self.ensemble.members[member].attention(words));
+        let weights: Vec<f32> = self.workers.run(&self.ensemble, |_| batches.flatten().collect());
+        Some(Attention { weights: weights.chunks(sources.len()).map(<[f32]>::to_vec).collect(), sources, tokens })
+    }
+
+    /// Each window of `posts`, and what `decode` makes of it.
+    fn run_on_words<T: Clone + Default + Send>(
+        &self,
+        posts: &[Vec<&str>],
+        decode: impl Fn(&PostLattices<'_>) -> T + Sync,
+    ) -> impl Iterator<Item = (PostWindow, T)> {
+        let windows = windows_of(posts.iter().map(Vec::len));
+        let results = self.run(&windows, |post, seen| posts[post][seen].to_vec(), decode, &mut || true);
+        windows.into_iter().zip(results.expect("it was not stopped"))
+    }
+
+    /// What `decode` makes of each window. They are sorted by length into batches, and threads take whole batches.
+    /// `words` gives a range of a post's tokens.
+    fn run<'a, T: Clone + Default + Send>(
+        &self,
+        windows: &[PostWindow],
+        words: impl Fn(usize, Range<usize>) -> Vec<&'a str> + Sync,
+        decode: impl Fn(&PostLattices<'_>) -> T + Sync,
+        keep_going: &mut dyn FnMut() -> bool,
+    ) -> Option<Vec<T>> {
+        let mut results = vec![T::default(); windows.len()];
+        let mut jobs: Vec<(&PostWindow, &mut T)> = windows.iter().zip(&mut results).collect();
+        jobs.sort_by_key(|(job, _)| Reverse(job.window.seen.len()));
+        let mut batches = Vec::new();
+        let mut remaining = &mut jobs[..];
+        while let Some((longest, _)) = remaining.first() {
+            let count = remaining.len().min(BATCH_TOKENS / longest.window.seen.len());
+            batches.extend(remaining.split_off_mut(..count));
+        }
+        for_each_parallel(self.threads, batches.into_iter(), keep_going, |batch| {
+            let posts: Vec<_> = batch.iter().map(|(job, _)| words(job.post, job.window.seen.clone())).collect();
+            let decoded = self.workers.run(&self.ensemble, |caches| self.ensemble.run(&posts, caches, &decode));
+            batch.iter_mut().zip(decoded).for_each(|((_, result), decoded)| **result = decoded);
+        })?;
+        Some(results)
+    }
+}

@@ -1,0 +1,29 @@
+//! A model: its file, the description of its networks, and the word sources that they read.
+//!
+//! This crate is a part of `jerga` and has no stable interface of its own.
+
+mod archive;
+mod description;
+mod error;
+mod featurizer;
+mod file;
+mod fingerprint;
+mod layout;
+mod model;
+mod provenance;
+mod resources;
+mod rows;
+pub mod sources;
+mod tags;
+
+pub use archive::{Archive, FORMAT_VERSION};
+pub use description::{Combiner, CrfScores, Description, InvalidSetting};
+pub use error::{Cause, Damage, Error};
+pub use featurizer::Featurizer;
+pub use fingerprint::Fingerprint;
+pub use layout::{Block, Init, Layout, Parameter, ParameterSpec, SourceParameter};
+pub use model::{Member, MemberCount, Merge, Model};
+pub use provenance::Provenance;
+pub use resources::*;
+pub use rows::Rows;
+pub use tags::TagSet;

@@ -1,0 +1,169 @@
+//! A model: member networks, and a rule for merging them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use jerga_corpus::Label;
+use jerga_kernels::Tensor;
+use serde::{Deserialize, Serialize};
+
+use crate::{Damage, Encoder, Featurizer, Layout, Lexicon, Parameter, Provenance, Rows, TagSet};
+
+/// How the members' entities become the model's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Merge {
+    /// The entities that more than half of the members find.
+    Vote,
+    /// The entities of one member, picked by a hash of the post.
+    Random,
+    /// The entities of every member; of those that overlap, the most probable.
+    Likeliest,
+}
+
+/// One network. It has a matrix of the right shape for each parameter of its [`Layout`].
+#[derive(Clone)]
+pub struct Member {
+    featurizer: Featurizer,
+    tags: TagSet,
+    weights: BTreeMap<Parameter, Tensor>,
+    lexicon: Option<Lexicon>,
+    provenance: Provenance,
+}
+
+impl Member {
+    /// The network whose matrices `weight_of` gives. With a `lexicon`, it splits glued names.
+    pub fn new(
+        featurizer: Featurizer,
+        tags: TagSet,
+        lexicon: Option<Lexicon>,
+        provenance: Provenance,
+        weight_of: impl Fn(Parameter) -> Result<Tensor, Damage>,
+    ) -> Result<Self, Damage> {
+        let mut weights = BTreeMap::new();
+        for spec in Layout::new(&featurizer, &tags).parameters {
+            let tensor = weight_of(spec.parameter)?;
+            if tensor.shape() != spec.shape {
+                return Err(Damage::WrongShape(spec.parameter.to_string()));
+            }
+            weights.insert(spec.parameter, tensor);
+        }
+        Ok(Self { featurizer, tags, weights, lexicon, provenance })
+    }
+
+    /// Its description and resources.
+    pub fn featurizer(&self) -> &Featurizer {
+        &self.featurizer
+    }
+
+    /// Its labels and tags.
+    pub fn tags(&self) -> &TagSet {
+        &self.tags
+    }
+
+    /// Its matrices.
+    pub fn weights(&self) -> &BTreeMap<Parameter, Tensor> {
+        &self.weights
+    }
+
+    /// A copy of the matrix of `parameter`, which must be in its layout.
+    pub fn matrix(&self, parameter: Parameter) -> Rows {
+        let tensor = &self.weights[&parameter];
+        Rows { values: tensor.to_floats(), width: tensor.shape()[1] }
+    }
+
+    /// Its training words, if it splits glued names.
+    pub fn lexicon(&self) -> Option<&Lexicon> {
+        self.lexicon.as_ref()
+    }
+
+    /// Where it came from.
+    pub fn provenance(&self) -> &Provenance {
+        &self.provenance
+    }
+
+    /// Its sizes.
+    pub fn layout(&self) -> Layout {
+        Layout::new(&self.featurizer, &self.tags)
+    }
+
+    /// The tokens that it sees in raw `text`.
+    pub fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
+        let tokens = jerga_text::tokenize(text);
+        let has_vector = |word: &str| self.featurizer.tables.iter().any(|table| table.contains(word));
+        match &self.lexicon {
+            Some(lexicon) => lexicon.split(text, tokens, has_vector),
+            None => tokens,
+        }
+    }
+}
+
+/// A model has no networks, or too many.
+#[derive(Debug, thiserror::Error)]
+#[error("a model has 1 to {} networks, not {}", Model::MAX_MEMBERS, self.0)]
+pub struct MemberCount(pub usize);
+
+/// Everything that tagging needs. Cloning shares the weights.
+#[derive(Clone)]
+pub struct Model {
+    members: Vec<Member>,
+    merge: Merge,
+}
+
+impl Model {
+    /// The most members in one model.
+    pub const MAX_MEMBERS: usize = 100;
+
+    /// The model of one or more `members`.
+    pub fn new(members: Vec<Member>, merge: Merge) -> Result<Self, MemberCount> {
+        if !(1..=Self::MAX_MEMBERS).contains(&members.len()) {
+            return Err(MemberCount(members.len()));
+        }
+        Ok(Self { members, merge })
+    }
+
+    /// A model of one network.
+    pub fn single(member: Member) -> Self {
+        Self { members: vec![member], merge: Merge::Vote }
+    }
+
+    /// Its networks.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// The network that splits raw text into tokens for them all.
+    pub fn first(&self) -> &Member {
+        &self.members[0]
+    }
+
+    /// See [`Merge`].
+    pub fn merge(&self) -> Merge {
+        self.merge
+    }
+
+    /// The labels of all members.
+    pub fn labels(&self) -> BTreeSet<Label> {
+        self.members.iter().flat_map(|member| member.tags.labels()).cloned().collect()
+    }
+
+    /// The same model, in which every member that has the transformer of `cached` has its cached states too.
+    #[must_use]
+    pub fn with_cached_states(mut self, cached: &Encoder) -> Self {
+        for encoder in self.members.iter_mut().filter_map(|member| member.featurizer.encoder.as_mut()) {
+            if encoder.identity() == cached.identity() {
+                *encoder = cached.clone();
+            }
+        }
+        self
+    }
+
+    /// Builds the indexes that tagging would build when it first needed them. A process that was forked while another
+    /// thread was building one would wait for it for ever.
+    pub fn build_indexes(&self) {
+        for member in &self.members {
+            let pieces = member.featurizer.tables.iter().filter(|table| table.has_pieces()).map(|table| table.words());
+            pieces.chain(member.lexicon.iter().map(Lexicon::words)).for_each(|words| words.build_trie());
+        }
+    }
+}

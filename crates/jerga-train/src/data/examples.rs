@@ -1,0 +1,201 @@
+//! One corpus as numbers, and its batches.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::ops::Range;
+
+use jerga_corpus::{Document, Label};
+use jerga_infer::WINDOW;
+use jerga_kernels::Packing;
+use jerga_kernels::crf::FORBIDDEN;
+use jerga_model::{Fingerprint, TagSet};
+use jerga_text::{Normalizer, Window, WindowSize};
+
+/// An entity, as a range of tokens.
+type Entity = (Range<usize>, Label);
+
+/// Training takes a loss on every token that it reads, so its windows do not overlap.
+const TRAINING_WINDOW: WindowSize = WindowSize { margin: 0, ..WINDOW };
+
+/// A post, or a window of a long one.
+struct Example<'a> {
+    words: Vec<&'a str>,
+    /// The number of each word's form.
+    forms: Vec<u32>,
+    entities: Vec<Entity>,
+}
+
+pub(crate) struct Examples<'a> {
+    /// Every distinct form.
+    forms: Vec<String>,
+    examples: Vec<Example<'a>>,
+    /// The score of any tag but `O` on a token that is in no entity.
+    unlabelled_score: f32,
+}
+
+/// Some examples, laid out for the network.
+pub(crate) struct Batch<'a> {
+    pub(crate) posts: Vec<Vec<&'a str>>,
+    /// The batch's distinct word forms.
+    pub(crate) forms: Vec<&'a str>,
+    pub(crate) packing: Packing,
+    /// The number in `forms` of each row's word.
+    pub(crate) symbols: Vec<u32>,
+}
+
+/// Numbers keys in the order in which they are first seen.
+#[derive(Default)]
+struct Numbering<K> {
+    numbers: HashMap<K, u32>,
+    keys: Vec<K>,
+}
+
+impl<K: Clone + Eq + Hash> Numbering<K> {
+    fn number(&mut self, key: K) -> u32 {
+        *self.numbers.entry(key).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() as u32 - 1
+        })
+    }
+}
+
+/// The words of each example that [`Examples`] makes of `documents`.
+pub(crate) fn example_words(documents: &[Document]) -> Vec<Vec<&str>> {
+    documents.iter().flat_map(windows).map(|(words, _)| words).collect()
+}
+
+/// The words and the entities of each window of `document`. It is cut between entities where it can be.
+fn windows(document: &Document) -> Vec<(Vec<&str>, Vec<Entity>)> {
+    let tokens = document.tokenize();
+    let words = document.words();
+    let ranges: Vec<Range<usize>> = document.spans().iter().map(|span| span.tokens(&tokens)).collect();
+    let cut = |Window { core, .. }| {
+        let first = ranges.partition_point(|range| range.end <= core.start);
+        let inside = ranges.iter().zip(document.spans()).skip(first).take_while(|(range, _)| range.start < core.end);
+        let entities = inside.map(|(range, span)| {
+            (range.start.max(core.start) - core.start..range.end.min(core.end) - core.start, span.label().clone())
+        });
+        (words[core.clone()].to_vec(), entities.collect())
+    };
+    TRAINING_WINDOW.windows_around(words.len(), &ranges).map(cut).collect()
+}
+
+impl<'a> Examples<'a> {
+    /// The posts of `documents`, in which every name is labelled.
+    pub(crate) fn new(documents: &'a [Document], normalizer: &Normalizer) -> Self {
+        let mut numbering = Numbering::default();
+        let mut examples = Vec::new();
+        for (words, entities) in documents.iter().flat_map(windows) {
+            let forms = words.iter().map(|word| numbering.number(normalizer.normalize(word).into_owned())).collect();
+            examples.push(Example { words, forms, entities });
+        }
+        Self { forms: numbering.keys, examples, unlabelled_score: FORBIDDEN }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.examples.len()
+    }
+
+    /// Lets a token with no label be in any entity, for a loss of `penalty`. With no such loss,
+    /// a network could call every token a name.
+    pub(crate) fn allow_unlabelled_names(&mut self, penalty: f32) {
+        self.unlabelled_score = -penalty;
+    }
+
+    /// Removes the entities whose label is not among `labels`.
+    pub(crate) fn keep_labels(&mut self, labels: &[Label]) {
+        self.examples.iter_mut().for_each(|example| example.entities.retain(|(_, label)| labels.contains(label)));
+    }
+
+    pub(crate) fn add_to(&self, fingerprint: &mut Fingerprint) {
+        fingerprint.value(&self.unlabelled_score.to_bits());
+        for Example { words, entities, .. } in &self.examples {
+            fingerprint.value(&(words, entities));
+        }
+    }
+
+    /// Each distinct form, and how often it occurs.
+    pub(crate) fn form_counts(&self) -> impl Iterator<Item = (&str, usize)> {
+        let mut counts = vec![0; self.forms.len()];
+        self.examples.iter().flat_map(|example| &example.forms).for_each(|&form| counts[form as usize] += 1);
+        self.forms.iter().map(String::as_str).zip(counts)
+    }
+
+    /// Each token, and whether it is in an entity.
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.examples.iter().flat_map(|example| {
+            let is_in_entity = |token| example.entities.iter().any(|(tokens, _)| tokens.contains(&token));
+            example.words.iter().enumerate().map(move |(token, &word)| (word, is_in_entity(token)))
+        })
+    }
+
+    /// The number of tokens in the examples with these `numbers`.
+    pub(crate) fn token_count(&self, numbers: &[usize]) -> usize {
+        numbers.iter().map(|&number| self.examples[number].words.len()).sum()
+    }
+
+    /// The batch of the examples with these `numbers`.
+    pub(crate) fn batch(&self, numbers: &[usize]) -> Batch<'_> {
+        let examples = || numbers.iter().map(|&number| &self.examples[number]);
+        let packing = Packing::new(examples().map(|example| example.words.len()).collect());
+        let mut distinct = Numbering::default();
+        let symbols = packing.pack(examples().flat_map(|example| &example.forms).map(|&form| distinct.number(form)));
+        Batch {
+            posts: examples().map(|example| example.words.clone()).collect(),
+            forms: distinct.keys.into_iter().map(|form| self.forms[form as usize].as_str()).collect(),
+            packing,
+            symbols,
+        }
+    }
+
+    /// `[tokens, tags]`: the tags that agree with the labels of one example, as the CRF takes them. To
+    /// a network without its type, an entity is outside.
+    pub(crate) fn allowed_tags(&self, number: usize, tags: &TagSet) -> Vec<f32> {
+        let Example { words, entities, .. } = &self.examples[number];
+        let count = tags.count();
+        let mut allowed = vec![self.unlabelled_score; words.len() * count];
+        allowed.iter_mut().step_by(count).for_each(|outside| *outside = 0.0);
+        for (tokens, label) in entities {
+            let path = tags.encode(label, tokens.len()).unwrap_or_else(|| vec![0; tokens.len()]);
+            for (row, tag) in allowed[tokens.start * count..].chunks_mut(count).zip(path) {
+                row.fill(FORBIDDEN);
+                row[tag] = 0.0;
+            }
+        }
+        allowed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jerga_corpus::read::{Options, Reader};
+    use jerga_corpus::{Place, Scheme, Span};
+
+    use super::*;
+
+    #[test]
+    fn long_posts_are_cut_between_entities_and_nothing_is_lost() {
+        let entity = |tokens| -> Entity { (tokens, "PER".parse().unwrap()) };
+        let post = Document::from_words(&["a"; 900], Place::default());
+        let spans = [380..390, 390..891].map(entity).map(|(range, label)| Span::over(&post.tokenize()[range], label));
+        let post = post.with_spans(spans.into());
+        let found: Vec<_> = windows(&post).into_iter().map(|(words, entities)| (words.len(), entities)).collect();
+        let expected =
+            [(380, vec![]), (10, vec![entity(0..10)]), (384, vec![entity(0..384)]), (126, vec![entity(0..117)])];
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn an_unlabelled_token_is_outside_or_anything_at_a_cost() {
+        let reader = Reader::new(&b"a O\nLima B-LOC\nAna B-PER\n"[..], "p.conll", &Options::default()).unwrap();
+        let (posts, _) = reader.read_all().unwrap();
+        let mut examples = Examples::new(&posts, &Normalizer::default());
+        let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
+        let no = FORBIDDEN;
+        assert_eq!(examples.allowed_tags(0, &tags), [0.0, no, no, no, 0.0, no, 0.0, no, no]);
+        examples.allow_unlabelled_names(0.5);
+        assert_eq!(examples.allowed_tags(0, &tags), [0.0, -0.5, -0.5, no, 0.0, no, 0.0, no, no]);
+        examples.keep_labels(tags.labels());
+        assert_eq!(examples.allowed_tags(0, &tags)[6..], [0.0, -0.5, -0.5]);
+    }
+}

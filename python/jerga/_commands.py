@@ -62,9 +62,7 @@ def _flags(options: Mapping[str, object], folder: Path) -> list[str]:
     return flags
 
 
-def _run(
-    command: Callable[[list[str], Listener], str], arguments: list[str], listener: Listener
-) -> str:
+def _run(command: Callable[[list[str], Listener], str], arguments: list[str], listener: Listener) -> str:
     try:
         return command(arguments, listener)
     except Error as error:

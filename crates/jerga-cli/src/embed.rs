@@ -10,6 +10,7 @@ use crate::commands::eval::Eval;
 use crate::commands::train::Train;
 use crate::hints;
 pub use crate::progress::{Line, Log};
+pub use crate::terminal::printable_lines;
 
 /// Why a command gave no result. The message has the hint that the command line would give.
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +19,7 @@ pub struct Failure(String);
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        Self(hints::describe(&error))
+        Self(printable_lines(hints::describe(&error)))
     }
 }
 
@@ -26,7 +27,7 @@ impl From<clap::Error> for Failure {
     fn from(error: clap::Error) -> Self {
         let text = error.to_string();
         let cause = text.split("\nUsage:").next().unwrap_or_default().split("\nFor more information").next();
-        Self(cause.unwrap_or_default().trim_start_matches("error: ").trim().to_owned())
+        Self(printable_lines(cause.unwrap_or_default().trim_start_matches("error: ").trim()))
     }
 }
 

@@ -22,9 +22,16 @@ fn for_warning(kind: WarningKind) -> Option<String> {
         WarningKind::NoLabels => "--tag-column or --labels",
         WarningKind::SeveralLists => "--tag-column NAME",
         WarningKind::TagAsLabel => "--map-labels B-PER=PER,O=O",
-        WarningKind::OtherUnit => "--input-offsets utf16",
+        WarningKind::OtherUnit => "--input-offsets chars|utf16",
+        WarningKind::OtherSheet => "--sheet NAME",
         WarningKind::Unbroken => "--post-column COLUMN",
-        WarningKind::TextDiffers | WarningKind::Title | WarningKind::Overwritten => return None,
+        WarningKind::NotPost
+        | WarningKind::CutShort
+        | WarningKind::UnknownTag
+        | WarningKind::LongNumber
+        | WarningKind::TextDiffers
+        | WarningKind::Title
+        | WarningKind::Overwritten => return None,
     };
     Some(format!("to choose otherwise, pass {flag}"))
 }
@@ -50,6 +57,7 @@ pub(crate) fn wording(hint: &Hint) -> String {
         }
         Hint::NameUtf16 => "if the file is UTF-16, pass --encoding utf-16le or --encoding utf-16be".into(),
         Hint::CountOffsets(unit) => format!("the spans fit if their offsets count {unit}: pass --input-offsets {unit}"),
+        Hint::NameFormat => "name its format with --from; --from lines reads any text as a post a line".into(),
         Hint::ReadAsColumns => "if the file has tags, pass --from conll".into(),
         Hint::WriteJsonLines => "--to jsonl keeps any input's fields".into(),
         Hint::RemoveLabel(label) => format!("label more, or remove it with --map-labels {label}=O"),

@@ -75,8 +75,17 @@ impl Status {
 
 /// Runs the command that `arguments` spell, the program's name first, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = match Arguments::try_parse_from(arguments) {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let command = match Arguments::try_parse_from(&arguments) {
         Ok(arguments) => arguments.command,
+        // The message may quote an argument, and its own colours cannot be told from that.
+        Err(usage)
+            if usage.use_stderr()
+                && arguments.iter().any(|given| given.to_string_lossy().contains(terminal::is_control)) =>
+        {
+            terminal::note(usage.render());
+            return usage.exit_code() as u8;
+        }
         Err(usage) => {
             // There is nowhere left to report a failure to print.
             let _ = usage.print();

@@ -1,7 +1,7 @@
 //! Text for people: messages, tables and highlighted posts.
 
 use std::fmt::{Display, Write as _};
-use std::io::Write as _;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -20,17 +20,48 @@ pub(crate) fn colour(number: usize) -> Style {
     COLOURS[number % COLOURS.len()].on_default()
 }
 
+/// Whether `c` can steer a terminal: a control character, or one that overrides the direction of text.
+pub(crate) fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Writes each control character but a tab or a line feed as JSON would, so that JSON stays the same value.
+///
+/// A character must not be split between two writes.
+pub(crate) struct Escaping<W>(pub(crate) W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for c in String::from_utf8_lossy(bytes).chars() {
+            match c {
+                '\t' | '\n' => write!(self.0, "{c}")?,
+                _ if is_control(c) => write!(self.0, "\\u{:04x}", u32::from(c))?,
+                _ => write!(self.0, "{c}")?,
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 /// `text` with its control characters written out, so that a post cannot steer the terminal.
 pub(crate) fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    text.chars().for_each(|c| if c.is_control() { safe.extend(c.escape_debug()) } else { safe.push(c) });
+    text.chars().for_each(|c| if is_control(c) { safe.extend(c.escape_debug()) } else { safe.push(c) });
     safe
 }
 
+/// `text` with every control character but its line breaks written out.
+pub fn printable_lines(text: impl Display) -> String {
+    text.to_string().lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
 fn message(kind: &str, style: Style, text: impl Display) {
-    let lines: Vec<String> = text.to_string().lines().map(printable).collect();
     // A closed standard error must not stop the work.
-    let _ = writeln!(anstream::stderr(), "{style}{kind}{style:#}{}", lines.join("\n"));
+    let _ = writeln!(anstream::stderr(), "{style}{kind}{style:#}{}", printable_lines(text));
 }
 
 pub(crate) fn note(text: impl Display) {
@@ -85,7 +116,7 @@ pub(crate) fn highlight(document: &Document, labels: &[&str]) -> String {
         let bold = style.bold();
         let before = printable(&text[end..span.range().start]);
         let name = printable(&text[span.range()]);
-        let _ = write!(line, "{before}{bold}[{name}{bold:#} {style}{}{bold}]{bold:#}", span.label());
+        let _ = write!(line, "{before}{bold}[{name}{bold:#} {style}{}{bold}]{bold:#}", printable(span.label()));
         end = span.range().end;
     }
     line + &printable(&text[end..]) + "\n"

@@ -20,6 +20,12 @@ pub struct Span {
     score: Option<f32>,
 }
 
+/// The numbers of the `tokens` that `range` touches.
+fn touched(range: &Range<usize>, tokens: &[Range<usize>]) -> Range<usize> {
+    let first = tokens.partition_point(|token| token.end <= range.start);
+    first..tokens.partition_point(|token| token.start < range.end)
+}
+
 impl Span {
     /// The span of `range`, unless that is empty.
     pub fn new(range: Range<usize>, label: Label) -> Option<Self> {
@@ -53,8 +59,7 @@ impl Span {
 
     /// The numbers of the `tokens` that it touches.
     pub fn tokens(&self, tokens: &[Range<usize>]) -> Range<usize> {
-        let first = tokens.partition_point(|token| token.end <= self.range.start);
-        first..tokens.partition_point(|token| token.start < self.range.end)
+        touched(&self.range, tokens)
     }
 
     /// The same span at another `range`, unless that is empty.
@@ -78,6 +83,8 @@ pub struct Document {
     pub(crate) tokens: Option<Vec<Range<usize>>>,
     /// Sorted. They may overlap or cut tokens until [`Repairs`](crate::Repairs) have been applied.
     pub(crate) spans: Vec<Span>,
+    /// The bytes whose label is unknown, in order.
+    pub(crate) unknown: Vec<Range<usize>>,
     pub(crate) place: Place,
     /// Each token's line, in a file with a token a line.
     pub(crate) lines: Vec<usize>,
@@ -143,6 +150,11 @@ impl Document {
         &self.spans
     }
 
+    /// The numbers of those `tokens` whose label is unknown, as spaCy's tag `-` says.
+    pub fn unknown_tokens(&self, tokens: &[Range<usize>]) -> impl Iterator<Item = usize> {
+        self.unknown.iter().flat_map(|range| touched(range, tokens))
+    }
+
     /// Where it starts.
     pub fn place(&self) -> &Place {
         &self.place
@@ -203,6 +215,13 @@ impl Document {
         self.fields.extend(serde_json::value::to_raw_value(value).map(|value| (name.to_owned(), value)));
     }
 
+    /// Removes the fields that have a value for each token.
+    pub(crate) fn drop_token_fields(&mut self) {
+        self.fields.retain(|name, value| {
+            !["tokens", "words", "columns"].contains(&name.as_str()) || !value.get().starts_with(['[', '{'])
+        });
+    }
+
     /// Renames the field `name`, if there is one, to make room for jerga's field of that name.
     pub(crate) fn set_aside(&mut self, name: &str, warnings: &mut Warnings) {
         if let Some(value) = self.fields.shift_remove(name) {
@@ -219,13 +238,22 @@ impl Document {
     pub(crate) fn set_tags(&mut self, tags: Vec<Tag>) {
         let tokens = self.tokens().unwrap_or_default();
         let entities = decode_tags(tags.iter().map(Tag::parts));
+        let unknown =
+            tokens.iter().zip(&tags).filter(|(_, tag)| **tag == Tag::Unknown).map(|(token, _)| token.clone()).collect();
         self.spans = entities.into_iter().map(|(range, label)| Span::over(&tokens[range], label.clone())).collect();
+        self.unknown = unknown;
         self.tags = tags;
     }
 
     /// The spans as a tag for each of `tokens`. A token that a span cuts counts as inside it.
     pub fn encode(&self, tokens: &[Range<usize>], scheme: Scheme) -> Vec<Tag> {
-        scheme.encode(self.spans.iter().map(|span| (span.tokens(tokens), span.label())), tokens.len())
+        let mut tags = scheme.encode(self.spans.iter().map(|span| (span.tokens(tokens), span.label())), tokens.len());
+        for token in self.unknown_tokens(tokens) {
+            if tags[token] == Tag::Outside {
+                tags[token] = Tag::Unknown;
+            }
+        }
+        tags
     }
 
     /// The spans whose tags, as written, `scheme` does not allow.

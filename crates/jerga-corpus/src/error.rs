@@ -83,6 +83,8 @@ pub enum Hint {
     NameUtf16,
     /// Count offsets in this unit.
     CountOffsets(OffsetUnit),
+    /// Name the file's format.
+    NameFormat,
     /// Read the file as columns.
     ReadAsColumns,
     /// Write JSON lines.

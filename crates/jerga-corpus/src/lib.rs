@@ -3,6 +3,9 @@
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
+// What only the containers use.
+#![cfg_attr(not(feature = "containers"), allow(dead_code, unused_imports))]
+
 #[macro_use]
 mod choice;
 

@@ -44,6 +44,8 @@ impl<'de> Deserialize<'de> for Scheme {
 pub enum Tag {
     /// `O`
     Outside,
+    /// `-`, for a token that may or may not be in an entity.
+    Unknown,
     /// A prefix, one of `BIESLU`, and a label.
     Inside(char, Label),
 }
@@ -74,7 +76,7 @@ impl Tag {
 
     pub(crate) fn label(&self) -> Option<&Label> {
         match self {
-            Self::Outside => None,
+            Self::Outside | Self::Unknown => None,
             Self::Inside(_, label) => Some(label),
         }
     }
@@ -82,7 +84,7 @@ impl Tag {
     /// Its prefix and its label, unless it is `O`.
     pub(crate) fn parts(&self) -> Option<(char, &Label)> {
         match self {
-            Self::Outside => None,
+            Self::Outside | Self::Unknown => None,
             Self::Inside(prefix, label) => Some((*prefix, label)),
         }
     }
@@ -138,6 +140,7 @@ impl fmt::Display for Tag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Outside => f.write_str("O"),
+            Self::Unknown => f.write_str("-"),
             Self::Inside(prefix, label) => write!(f, "{prefix}-{label}"),
         }
     }

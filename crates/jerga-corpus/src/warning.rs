@@ -31,6 +31,11 @@ pub enum WarningKind {
     TagAsLabel,
     OtherUnit,
     Unbroken,
+    NotPost,
+    CutShort,
+    UnknownTag,
+    OtherSheet,
+    LongNumber,
 }
 
 struct Wording {
@@ -43,7 +48,7 @@ struct Wording {
 
 impl WarningKind {
     /// Those that reading and repairing can raise.
-    pub(crate) const ALL: [Self; 17] = [
+    pub(crate) const ALL: [Self; 22] = [
         Self::SeveralLists,
         Self::TagAsLabel,
         Self::OtherUnit,
@@ -61,6 +66,11 @@ impl WarningKind {
         Self::Padded,
         Self::Misaligned,
         Self::Overwritten,
+        Self::NotPost,
+        Self::CutShort,
+        Self::UnknownTag,
+        Self::OtherSheet,
+        Self::LongNumber,
     ];
 
     fn wording(self) -> Wording {
@@ -83,7 +93,12 @@ impl WarningKind {
             Self::NoLabels => ("no-labels", "file", "with no labels that could be recognised"),
             Self::SeveralLists => ("several-lists", "record", "with more than one list of labels"),
             Self::TagAsLabel => ("tag-as-label", "span", "labelled with a tag such as B-PER or O"),
-            Self::OtherUnit => ("other-unit", "record", "whose spans fit its tokens only if they count UTF-16"),
+            Self::OtherUnit => ("other-unit", "record", "whose offsets may count characters or UTF-16"),
+            Self::NotPost => ("not-a-post", "record", "with no post, such as a notice or a photo"),
+            Self::CutShort => ("cut-short", "post", "that the export has cut short"),
+            Self::UnknownTag => ("unknown-tag", "token", "whose label is unknown"),
+            Self::OtherSheet => ("other-sheet", "other sheet", "with cells"),
+            Self::LongNumber => ("long-number", "number", "of more than the 15 digits that a spreadsheet keeps"),
             Self::Unbroken => ("no-boundaries", "file", "with no blank line and no column of post ids"),
             Self::NoColumn => ("no-column", "record", "with a field that the first record lacks"),
             Self::Overwritten => ("overwritten-field", "record", "with a field that the output needs for itself"),

@@ -11,7 +11,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
 fn to(name: &str) -> write::Options {
-    write::Options { format: formats::output(name).unwrap(), ..Default::default() }
+    write::Options::new(formats::output(name).unwrap(), None)
 }
 
 #[test]
@@ -196,7 +196,7 @@ proptest! {
 
     #[test]
     fn round_trips_keep_every_span(posts in prop::collection::vec(post(), 1..4), offsets in select(&OffsetUnit::ALL[..]), comments: bool) {
-        let reading = with(|options| options.offsets = offsets);
+        let reading = with(|options| options.offsets = Some(offsets));
         for (format, name) in [("jsonl", "a.jsonl"), ("doccano", "a.jsonl"), ("label-studio", "a.json"), ("huggingface", "a.jsonl"), ("csv-posts", "a.csv")] {
             let (text, _) = write(&posts, write::Options { offsets, ..to(format) });
             prop_assert_eq!(show(&read(name, &text, &reading).expect(&text).0), show(&posts), "{}", text);

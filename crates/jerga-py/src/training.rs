@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::sync::Mutex;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 
-use jerga_cli::embed::{self, Failure, Line, Log};
+use jerga_cli::embed::{self, Failure, Line, Log, printable_lines};
 use jerga_train::{CancelToken, Event, Monitor, Task};
 use pyo3::prelude::*;
 
@@ -15,8 +15,8 @@ type Command = fn(Vec<OsString>, &Monitor<'_>) -> Result<String, Failure>;
 /// Calls the method of the Python `listener` that `event` is for.
 fn deliver(listener: &Bound<'_, PyAny>, log: &mut Log, event: &Event) -> PyResult<()> {
     match log.line(event) {
-        Some(Line::Note(text)) => drop(listener.call_method1("note", (text,))?),
-        Some(Line::Warning(text)) => drop(listener.call_method1("warning", (text,))?),
+        Some(Line::Note(text)) => drop(listener.call_method1("note", (printable_lines(text),))?),
+        Some(Line::Warning(text)) => drop(listener.call_method1("warning", (printable_lines(text),))?),
         None => {}
     }
     match event {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use jerga_corpus::formats::OutputFormat;
+use jerga_corpus::formats::JSON_LINES;
 use jerga_corpus::read::{Encoding, Lists};
-use jerga_corpus::write::{self, Writer};
+use jerga_corpus::write;
 use jerga_corpus::{Document, LabelMap, count, files, thousands};
 use jerga_distant::autolabel::{self, ConceptTypes, Concepts, Dictionary, Graph, Labeller, Labelling, Languages};
 use jerga_text::names;
 
-use crate::flags::{TextFlags, Threads, WriteFlags, one_of, output_formats};
+use crate::flags::{Layout, TextFlags, Threads, WriteFlags};
 use crate::terminal::{self, list};
 use crate::{Status, input, output};
 
@@ -61,9 +61,9 @@ pub(crate) struct Autolabel {
     /// The same seed gives the same posts and labels
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// The output's format
-    #[arg(long, value_name = "FORMAT", value_parser = one_of(output_formats()), default_value = "jsonl", ignore_case = true)]
-    to: &'static OutputFormat,
+    /// The output's format [default: what the name of -o says, or jsonl]
+    #[arg(long, value_name = "FORMAT", value_parser = Layout::parser(), ignore_case = true)]
+    to: Option<Layout>,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -80,7 +80,10 @@ impl Autolabel {
             files::check_not_an_input(path, inputs.clone())?;
         }
         ensure!(self.report.is_none() || self.report != self.writing.output, "--report and -o name the same file");
-        let options = jerga_corpus::read::Options { keep_lines: self.to.needs_input_lines, ..self.reading.options() };
+        let layout = self.writing.layout(self.to).unwrap_or(Layout::Records(&JSON_LINES));
+        let writing = write::Options { predicted: true, ..self.writing.options(layout)? };
+        let options =
+            jerga_corpus::read::Options { keep_lines: writing.format.needs_input_lines, ..self.reading.options() };
         let encoding = options.encoding;
         let posts = input::posts(input::stream(&self.inputs, options)?);
         let lists = Lists::read_all(&self.gazetteer, encoding)?;
@@ -122,12 +125,7 @@ impl Autolabel {
                 labelling.filtered.iter().try_for_each(|name| Ok(writeln!(out, "{}", serde_json::to_string(name)?)?))
             })?;
         }
-        output::to(self.writing.output.as_deref(), |out| {
-            let mut writer = Writer::new(out, write::Options { predicted: true, ..self.writing.options(self.to) });
-            posts.into_iter().try_for_each(|post| writer.write(post))?;
-            terminal::warnings(&writer.finish()?);
-            Ok(())
-        })?;
+        output::posts(self.writing.output.as_deref(), posts, layout, writing)?;
         Ok(Status::Done)
     }
 

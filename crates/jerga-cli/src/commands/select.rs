@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use jerga_corpus::formats::OutputFormat;
-use jerga_corpus::write::{self, Writer};
-use jerga_corpus::{Document, count, files, read};
+use jerga_corpus::formats::LABEL_STUDIO;
+
+use jerga_corpus::{Document, count, files, read, write};
 use jerga_train::active::select;
 
-use crate::flags::{TextFlags, Threads, WriteFlags, one_of, output_formats};
+use crate::flags::{Layout, TextFlags, Threads, WriteFlags};
 use crate::{Status, input, output, terminal};
 
 /// Pick the raw posts that are most worth labelling next
@@ -30,9 +30,9 @@ pub(crate) struct Select {
     /// Posts that are labelled already, in UTF-8; neither they nor their near-duplicates are picked
     #[arg(long, value_name = "FILE")]
     labelled: Vec<PathBuf>,
-    /// The output's format
-    #[arg(long, value_name = "FORMAT", value_parser = one_of(output_formats()), default_value = "label-studio", ignore_case = true)]
-    to: &'static OutputFormat,
+    /// The output's format [default: what the name of -o says, or label-studio]
+    #[arg(long, value_name = "FORMAT", value_parser = Layout::parser(), ignore_case = true)]
+    to: Option<Layout>,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -47,7 +47,13 @@ fn read(paths: &[PathBuf], options: read::Options) -> Result<Vec<Document>> {
 
 impl Select {
     pub(crate) fn run(self) -> Result<Status> {
-        ensure!(!self.to.needs_input_lines, "--to {} needs every post in order\nhint: try --to conll", self.to.name);
+        let layout = self.writing.layout(self.to).unwrap_or(Layout::Records(&LABEL_STUDIO));
+        let options = write::Options { predicted: true, ..self.writing.options(layout)? };
+        ensure!(
+            !options.format.needs_input_lines,
+            "--to {} needs every post in order\nhint: try --to conll",
+            options.format.name
+        );
         if let Some(path) = &self.writing.output {
             files::check_not_an_input(
                 path,
@@ -61,14 +67,9 @@ impl Select {
         let posts = read(&self.inputs, self.reading.options())?;
         let picked: Vec<&Document> =
             select(&predictor, &posts, &labelled, self.count as usize).into_iter().map(|post| &posts[post]).collect();
-        output::to(self.writing.output.as_deref(), |out| {
-            let mut writer = Writer::new(out, write::Options { predicted: true, ..self.writing.options(self.to) });
-            for (&post, spans) in picked.iter().zip(predictor.tag_documents(picked.iter().copied())) {
-                writer.write(post.clone().with_spans(spans))?;
-            }
-            terminal::warnings(&writer.finish()?);
-            Ok(())
-        })?;
+        let found = predictor.tag_documents(picked.iter().copied());
+        let tagged = picked.iter().zip(found).map(|(&post, spans)| post.clone().with_spans(spans)).collect();
+        output::posts(self.writing.output.as_deref(), tagged, layout, options)?;
         let rest = if picked.len() < posts.len().min(self.count as usize) {
             "; the others are blank, or much like a post that is picked or labelled"
         } else {

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use clap::builder::{PossibleValue, TypedValueParser};
+
 use clap::{Args, ValueEnum};
 use jerga::{Entity, Post, Tagger};
-use jerga_corpus::formats::{JSON_LINES, OutputFormat};
+use jerga_corpus::formats::JSON_LINES;
 use jerga_corpus::write::{self, Writer};
 use jerga_corpus::{Document, Label, LabelMap, Span, count, files, read};
 use jerga_html::View;
 
-use crate::flags::{OverrideFlags, TextFlags, Threads, WriteFlags, one_of, output_formats, probability};
+use crate::flags::{Layout, OverrideFlags, TextFlags, Threads, WriteFlags, probability};
 use crate::input::{Item, Posts};
 use crate::read_ahead::ReadAhead;
 use crate::{Status, hints, output, terminal};
@@ -24,7 +24,10 @@ const READ_AHEAD: usize = 512 << 10;
 
 /// Find the entities in posts
 ///
-/// Standard input and .txt files are read as a post a line. Entities are highlighted on a terminal;
+/// It reads platforms' exports, spreadsheets and tables. Standard input is read as a post a line, and so is a
+/// .txt file that is not a chat's export.
+///
+/// Entities are highlighted on a terminal;
 /// elsewhere each post gives one JSON record, in order.
 #[derive(Args)]
 pub(crate) struct Tag {
@@ -33,7 +36,7 @@ pub(crate) struct Tag {
     /// A model made by `jerga train` [default: the built-in model]
     #[arg(short, long, value_name = "FILE")]
     model: Option<PathBuf>,
-    /// The output's format [default: jsonl, or highlighted text on a terminal]
+    /// The output's format [default: what the name of -o says, or jsonl, or highlighted text on a terminal]
     #[arg(long, value_name = "FORMAT", value_parser = Layout::parser(), ignore_case = true)]
     to: Option<Layout>,
     /// Leave out entities whose probability is below this
@@ -63,21 +66,6 @@ enum OnError {
     Record,
 }
 
-/// What becomes of a tagged post.
-#[derive(Clone, Copy)]
-enum Layout {
-    Records(&'static OutputFormat),
-    Html,
-    Highlights,
-}
-
-impl Layout {
-    fn parser() -> impl TypedValueParser<Value = Self> {
-        let html = PossibleValue::new("html").help("A page that shows the entities, their scores and any attention.");
-        one_of(output_formats().map(|(name, format)| (name, Self::Records(format))).chain([(html, Self::Html)]))
-    }
-}
-
 fn size(item: &Item) -> usize {
     match item {
         Item::Post(Ok(document)) => document.bytes(),
@@ -96,14 +84,13 @@ fn tag(tagger: &Tagger, batch: Vec<Item>) -> Tagged {
 
 impl Tag {
     pub(crate) fn run(self) -> Result<Status> {
-        let (format, name) = match self.layout() {
-            Layout::Records(format) => (format, format.name),
-            Layout::Html | Layout::Highlights => (&JSON_LINES, "html"),
-        };
-        ensure!(
-            self.on_error == OnError::Stop || (format.has_error_records() && !matches!(self.layout(), Layout::Html)),
-            "--to {name} has no place for error records"
-        );
+        let layout = self.layout();
+        let format = layout.format();
+        let options = write::Options { predicted: true, ..self.writing.options(layout)? };
+        if self.on_error == OnError::Record {
+            ensure!(!matches!(layout, Layout::Html), "--to html has no place for error records");
+            ensure!(format.has_error_records(), "--to {} has no place for error records", format.name);
+        }
         if let Some(path) = &self.writing.output {
             let inputs = self.posts.inputs.iter().chain(&self.model).map(PathBuf::as_path);
             files::check_not_an_input(path, inputs.chain(self.overrides.inputs()))?;
@@ -118,19 +105,14 @@ impl Tag {
         let shared = tagger.clone();
         let tagged = ReadAhead::new(read.map(move |batch| tag(&shared, batch)), 1, |_| 1);
         output::to(self.writing.output.as_deref(), |out| {
-            self.write(
-                &tagger,
-                &labels,
-                tagged.flatten(),
-                Writer::new(out, write::Options { predicted: true, ..self.writing.options(format) }),
-            )
+            self.write(&tagger, &labels, tagged.flatten(), Writer::new(out, options))
         })?;
         Ok(Status::Done)
     }
 
     fn layout(&self) -> Layout {
         let is_seen = self.writing.output.is_none() && std::io::stdout().is_terminal();
-        self.to.unwrap_or(if is_seen { Layout::Highlights } else { Layout::Records(&JSON_LINES) })
+        self.writing.layout(self.to).unwrap_or(if is_seen { Layout::Highlights } else { Layout::Records(&JSON_LINES) })
     }
 
     fn write(

@@ -2,6 +2,7 @@
 
 mod reading;
 mod training;
+mod writing;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -9,15 +10,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use jerga_corpus::formats::{self, OutputFormat};
+
+use jerga_corpus::Choice;
 use jerga_corpus::read::Encoding;
-use jerga_corpus::{Choice, Scheme, write};
 use jerga_infer::Predictor;
-use jerga_text::OffsetUnit;
+
 use jerga_train::{load_model, load_predictor};
 
 pub(crate) use self::reading::{CorpusFlags, TextFlags};
 pub(crate) use self::training::TrainingFlags;
+pub(crate) use self::writing::{Layout, WriteFlags};
 use crate::progress;
 
 /// Parses the name of one of `choices`, and lists them in the help.
@@ -42,40 +44,6 @@ pub(crate) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
         };
         (PossibleValue::new(name).help(help.trim()).aliases(aliases), value)
     }))
-}
-
-pub(crate) fn output_formats() -> impl Iterator<Item = (PossibleValue, &'static OutputFormat)> {
-    formats::outputs().map(|format| (PossibleValue::new(format.name).help(format.help).aliases(format.aliases), format))
-}
-
-/// How posts are written.
-#[derive(Args)]
-#[command(next_help_heading = "Writing")]
-pub(crate) struct WriteFlags {
-    /// Write to this file, once all has gone well, instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    pub(crate) output: Option<PathBuf>,
-    /// What the output's offsets count: chars, bytes or utf16
-    #[arg(long, value_name = "UNIT", default_value = "chars")]
-    offsets: OffsetUnit,
-    /// The scheme of the tags written
-    #[arg(long, value_parser = choice::<Scheme>(), default_value = "bio", ignore_case = true)]
-    scheme: Scheme,
-    /// With --to conll, write each post's id and text in comments
-    #[arg(long)]
-    comments: bool,
-}
-
-impl WriteFlags {
-    pub(crate) fn options(&self, format: &'static OutputFormat) -> write::Options {
-        write::Options {
-            format,
-            scheme: self.scheme,
-            offsets: self.offsets,
-            comments: self.comments,
-            ..Default::default()
-        }
-    }
 }
 
 pub(crate) fn probability(text: &str) -> Result<f32, &'static str> {

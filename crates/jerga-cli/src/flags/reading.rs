@@ -34,7 +34,7 @@ pub(crate) struct TextFlags {
     /// The encoding of a file with no byte-order mark [default: utf-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
-    /// The JSON field or the column that holds a whole post
+    /// The column, JSON field or path such as messages.text that holds a whole post
     #[arg(long, value_name = "NAME")]
     field: Option<Column>,
     /// The column (a name, or a number from 1) or JSON field that holds the tokens
@@ -43,9 +43,12 @@ pub(crate) struct TextFlags {
     /// In a table with a token a row, the column whose value changes with each post
     #[arg(long, value_name = "COLUMN")]
     post_column: Option<Column>,
-    /// What the input's offsets count: chars, bytes or utf16
-    #[arg(long, value_name = "UNIT", default_value = "chars")]
-    input_offsets: OffsetUnit,
+    /// What the input's offsets count: chars, bytes or utf16 [default: chars or utf16, whichever fits the words]
+    #[arg(long, value_name = "UNIT")]
+    input_offsets: Option<OffsetUnit>,
+    /// A workbook's sheet: its name, or its number from 1 [default: the first with a known header]
+    #[arg(long, value_name = "SHEET")]
+    sheet: Option<Column>,
     /// What to do with a row that has no token
     #[arg(long, value_name = "RULE", value_parser = choice::<BlankTokens>(), default_value = "keep")]
     blank_tokens: BlankTokens,
@@ -64,6 +67,7 @@ impl TextFlags {
             token_column: self.token_column.clone(),
             post_column: self.post_column.clone(),
             offsets: self.input_offsets,
+            sheet: self.sheet.clone(),
             blank_tokens: self.blank_tokens,
             apostrophes: self.apostrophes,
             ..Default::default()

@@ -131,7 +131,7 @@ fn an_interrupted_tag_leaves_no_file() {
     let mut child = desk.command("tag --model m.jerga -o out.jsonl").stdin(Stdio::piped()).spawn().unwrap();
     // This is more than is read ahead, so some of it has been written.
     child.stdin.as_mut().unwrap().write_all("vamos a Miami\n".repeat(400_000).as_bytes()).unwrap();
-    send("INT", &child);
+    send("TERM", &child);
     assert!(!child.wait().unwrap().success());
     assert_eq!(desk.files(), before);
 }

@@ -114,7 +114,7 @@ impl PostReader for Folder {
             // Versions of brat differ on whether CRLF counts as one character or two.
             let saved = text.whole()?;
             let text = Some(saved.replace("\r\n", "\n"))
-                .filter(|text| raw_spans::fit(&raw_spans, text, context.options.offsets))
+                .filter(|text| raw_spans::fit(&raw_spans, text, context.options.offsets.unwrap_or_default()))
                 .unwrap_or(saved);
             let spans = raw_spans::resolve(&raw_spans, &text, context)?;
             let mut document = Document::new(text, place).with_spans(spans);

@@ -28,6 +28,7 @@ pub(crate) const INPUT: InputFormat = InputFormat {
 
 const OUTPUT: OutputFormat = OutputFormat {
     aliases: ALIASES,
+    extensions: &["conll"],
     error_record: Some(error_comment),
     ..OutputFormat::new("conll", "`token TAB tag`, with a blank line after each post.", || Box::new(Conll))
 };

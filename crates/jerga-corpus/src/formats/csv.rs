@@ -4,7 +4,7 @@ use super::{Format, InputFormat, Open, OutputFormat};
 use crate::Document;
 use crate::read::table::{self, Style};
 use crate::spreadsheet::csv_cell;
-use crate::write::{Output, PostColumns, PostWriter, WriteError};
+use crate::write::{CSV, Output, PostRows, PostWriter, WriteError};
 
 pub(super) const FORMAT: Format = Format {
     inputs: &[
@@ -32,6 +32,12 @@ pub(super) const FORMAT: Format = Format {
         OutputFormat::new("csv-posts", "A row a post: its fields, `text`, and `entities` as JSON.", || {
             Box::<PostRows>::default()
         }),
+        OutputFormat {
+            is_listed: false,
+            extensions: &["csv"],
+            table_file: Some(&CSV),
+            ..OutputFormat::new("csv", "", || Box::new(ByFirstPost(Box::<PostRows>::default())))
+        },
     ],
 };
 
@@ -50,19 +56,18 @@ impl PostWriter for TokenRows {
     }
 }
 
-#[derive(Default)]
-struct PostRows(PostColumns);
+/// A row a post, unless the first is tokens that a person labelled: then a row a token.
+struct ByFirstPost(Box<dyn PostWriter>);
 
-impl PostWriter for PostRows {
-    fn write(&mut self, mut document: Document, output: &mut Output<'_>) -> Result<(), WriteError> {
-        output.make_room(&mut document, "entities");
-        let cells = self.0.cells(&mut document, output);
-        if output.posts == 0 {
-            self.0.names().iter().try_for_each(|name| write!(output.out, "{},", csv_cell(name)))?;
-            writeln!(output.out, "text,entities")?;
+impl PostWriter for ByFirstPost {
+    fn write(&mut self, document: Document, output: &mut Output<'_>) -> Result<(), WriteError> {
+        if output.posts == 0 && !output.options.predicted && !document.tags.is_empty() {
+            self.0 = Box::new(TokenRows);
         }
-        cells.iter().try_for_each(|cell| write!(output.out, "{},", csv_cell(cell)))?;
-        let entities = output.entities_json(&document)?;
-        Ok(writeln!(output.out, "{},{}", csv_cell(&document.text), csv_cell(&entities))?)
+        self.0.write(document, output)
+    }
+
+    fn finish(&mut self, output: &mut Output<'_>) -> Result<(), WriteError> {
+        self.0.finish(output)
     }
 }

@@ -7,20 +7,20 @@ use serde_json::json;
 
 use super::{Format, InputFormat, Open, OutputFormat};
 use crate::read::detect::Head;
-use crate::read::json::Records;
+use crate::read::json::{Records, assignment_length};
 use crate::write::{Entity, Output, PostWriter, WriteError};
 use crate::{Document, Error};
 
 pub(super) const FORMAT: Format = Format { inputs: &[INPUT], outputs: &[OUTPUT] };
 
 const INPUT: InputFormat = InputFormat {
-    aliases: &["json", "huggingface", "hf", "doccano", "prodigy", "label-studio", "spacy"],
+    aliases: &["json", "huggingface", "hf", "prodigy", "label-studio", "spacy"],
     extensions: &["json", "jsonl", "ndjson"],
     resembles,
     ..InputFormat::new(
         "jsonl",
-        "JSON or JSON lines: jerga, Hugging Face, doccano, Prodigy, Label Studio, spaCy.",
-        Open::Text(|text, _| Ok(Box::new(Records::new(text)?))),
+        "JSON or JSON lines: the records of jerga, of platforms and of annotation tools.",
+        Open::Text(|text, context| Ok(Box::new(Records::open(text, context)?))),
     )
 };
 
@@ -32,7 +32,8 @@ pub const OUTPUT: OutputFormat = OutputFormat {
 
 fn resembles(head: &Head<'_>) -> bool {
     let opening: String = head.text.chars().filter(|c| !c.is_whitespace()).take(3).collect();
-    ["{\"", "[{\"", "[[\""].iter().any(|start| opening.starts_with(start)) && !head.has_tags_after(&['\t'])
+    let opens_record = ["{\"", "[{\"", "[[\""].iter().any(|start| opening.starts_with(start));
+    opens_record && !head.has_tags_after(&['\t']) || assignment_length(head.text).is_some()
 }
 
 fn error_record(out: &mut dyn Write, error: &Error, hint: Option<&str>) -> io::Result<()> {

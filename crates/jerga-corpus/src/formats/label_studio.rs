@@ -6,12 +6,11 @@ use super::{Format, OutputFormat};
 use crate::Document;
 use crate::write::{Output, PostWriter, WriteError};
 
-pub(super) const FORMAT: Format = Format {
-    inputs: &[],
-    outputs: &[OutputFormat::new("label-studio", "A JSON array of tasks that Label Studio imports.", || {
-        Box::new(Tasks)
-    })],
-};
+pub(super) const FORMAT: Format = Format { inputs: &[], outputs: &[OUTPUT] };
+
+/// Tasks for Label Studio.
+pub const OUTPUT: OutputFormat =
+    OutputFormat::new("label-studio", "A JSON array of tasks that Label Studio imports.", || Box::new(Tasks));
 
 struct Tasks;
 

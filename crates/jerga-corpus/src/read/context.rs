@@ -1,5 +1,9 @@
 //! The rules that every format shares, and the warnings that they give.
 
+use std::ops::Range;
+
+use jerga_text::OffsetUnit;
+
 use super::{Apostrophes, BlankTokens, Options, Unaccepted};
 use crate::{Document, Error, Hint, Place, Tag, WarningKind, Warnings, count, quote, spreadsheet};
 
@@ -9,6 +13,10 @@ pub(crate) struct Context {
     pub(crate) warnings: Warnings,
     /// Whether any place for labels has been found.
     pub(crate) has_labels: bool,
+    /// What offsets count in the tool that made the file.
+    pub(crate) usual_unit: OffsetUnit,
+    /// What they counted in the latest record that left no doubt.
+    pub(crate) evident_unit: Option<OffsetUnit>,
     /// The first tag with no prefix. In a file that has prefixes, it is a typo.
     bare: Option<(String, Place)>,
     prefixed: bool,
@@ -16,16 +24,45 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(file: Place, options: Options) -> Self {
-        Self { file, options, warnings: Warnings::default(), has_labels: false, bare: None, prefixed: false }
+        Self {
+            file,
+            options,
+            warnings: Warnings::default(),
+            has_labels: false,
+            usual_unit: OffsetUnit::Chars,
+            evident_unit: None,
+            bare: None,
+            prefixed: false,
+        }
     }
 
     pub(crate) fn wants_labels(&self) -> bool {
         self.options.labels.are_wanted()
     }
 
+    /// Counts the record at `place` as one that has no post.
+    pub(crate) fn pass_over(&mut self, place: &Place) {
+        self.warnings.add(WarningKind::NotPost, "passed over", place.clone());
+    }
+
+    /// Notes that the label of the bytes `range` of `post` is unknown.
+    pub(crate) fn mark_unknown(&mut self, post: &mut Document, range: Range<usize>, place: &Place) {
+        post.unknown.push(range);
+        self.warn_of_unknown(place);
+    }
+
+    fn warn_of_unknown(&mut self, place: &Place) {
+        let action = "unknown in training and in tags, but no entity in scores and in spans";
+        self.warnings.add(WarningKind::UnknownTag, action, place.clone());
+    }
+
     /// The tag written as `cell` at `place`.
     pub(crate) fn tag(&mut self, cell: &str, place: &Place) -> Result<Tag, Error> {
         self.has_labels = true;
+        if cell == "-" {
+            self.warn_of_unknown(place);
+            return Ok(Tag::Unknown);
+        }
         let names = &self.options.numbered_tags;
         if let Ok(number) = cell.parse::<usize>() {
             return names.get(number).cloned().ok_or_else(|| match (names.len(), self.prefixed) {

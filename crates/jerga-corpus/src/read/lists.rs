@@ -113,8 +113,7 @@ impl Lists {
     }
 
     fn add(&mut self, path: &Path, encoding: Encoding) -> Result<(), Error> {
-        let is_gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-        let plain = if is_gzip { path.with_extension("") } else { path.to_owned() };
+        let plain = detect::uncompressed(path);
         let of_file = plain.file_stem().unwrap_or_default().to_string_lossy().parse::<Label>();
         for (number, row) in Rows::open(path, encoding)?.enumerate() {
             let (place, cells) = row?;

@@ -1,14 +1,19 @@
 //! Reads posts from files, as streams. This module has what the [formats](crate::formats) share.
 
+mod binary;
 mod context;
 pub(crate) mod detect;
 pub(crate) mod json;
 mod lists;
+mod not_posts;
+mod offset_unit;
 mod options;
+pub(crate) mod python;
 pub(crate) mod raw_spans;
 pub(crate) mod table;
 pub(crate) mod text;
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -37,6 +42,8 @@ pub struct Reader {
     /// For each scheme, the entities whose tags it does not allow.
     invalid: Vec<(Scheme, Warnings)>,
     posts: usize,
+    /// Whether the file is empty, or has given a post or an error.
+    is_accounted_for: bool,
     ended: bool,
 }
 
@@ -59,11 +66,15 @@ impl Reader {
         if path == Path::new("-") {
             return Self::new(std::io::stdin(), text::STDIN, options);
         }
-        if let Some(Open::Folder(open)) = detect::by_path(path, options).map(|format| format.open) {
-            let mut context = Context::new(Place::path(path), options.clone());
-            return Ok(Self::of(open(path, &mut context)?, context));
-        }
-        Self::from_text(Text::open(path, options.encoding)?, options)
+        let mut context = Context::new(Place::path(path), options.clone());
+        let inner = match detect::by_path(path, options).map(|format| format.open) {
+            Some(Open::Folder(open)) => open(path, &mut context)?,
+            Some(Open::File(_, open)) => {
+                open(File::open(path).map_err(|error| context.file.error(error).fatal())?, &mut context)?
+            }
+            _ => return Self::from_text(Text::open(path, options.encoding)?, options),
+        };
+        Ok(Self::of(inner, context))
     }
 
     /// Reads `input` as a file called `name`.
@@ -73,20 +84,27 @@ impl Reader {
 
     fn from_text(mut text: Text, options: &Options) -> Result<Self, Error> {
         let mut context = Context::new(text.file.clone(), options.clone());
+        let is_empty = text.seems_empty()?;
         let format = detect::by_content(&mut text, options)?;
         match format.open {
-            Open::Text(open) => Ok(Self::of(open(text, &mut context)?, context)),
+            Open::Text(open) => Ok(Self { is_accounted_for: is_empty, ..Self::of(open(text, &mut context)?, context) }),
+            Open::File(..) => Err(text.file.error(format!("{} is read from a file", format.name)).fatal()),
             Open::Folder(_) => Err(text.file.error(format!("{} is read from a folder", format.name)).fatal()),
         }
     }
 
     fn of(inner: Box<dyn PostReader>, context: Context) -> Self {
         let invalid = Scheme::ALL.iter().map(|choice| (choice.0, Warnings::default())).collect();
-        Self { inner, context, invalid, posts: 0, ended: false }
+        Self { inner, context, invalid, posts: 0, is_accounted_for: false, ended: false }
     }
 
     /// Ends the reading.
     pub fn finish(mut self) -> Result<Summary, Error> {
+        if self.ended && !self.is_accounted_for {
+            let causes: String =
+                self.context.warnings.iter().map(|warning| format!("; {}", warning.summary())).collect();
+            return Err(self.context.file.error(format!("this file is not empty, but has no post{causes}")).fatal());
+        }
         // One stray `B-` shows that a file is not IO or IOB1, however many `I-` start entities.
         let possible = |(scheme, invalid): &(Scheme, Warnings)| {
             !matches!(scheme, Scheme::Io | Scheme::Iob1) || invalid.total() == 0
@@ -134,6 +152,7 @@ impl Iterator for Reader {
         }
         let next = self.inner.next(&mut self.context).transpose();
         self.ended = next.as_ref().is_none_or(|next| next.as_ref().is_err_and(|error| error.fatal));
+        self.is_accounted_for |= next.is_some();
         Some(next?.map(|document| self.receive(document)))
     }
 }

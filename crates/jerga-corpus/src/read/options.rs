@@ -186,8 +186,10 @@ pub struct Options {
     /// The tags that 0, 1, 2 and so on stand for.
     pub numbered_tags: Vec<Tag>,
     pub map: LabelMap,
-    /// What the spans' offsets count.
-    pub offsets: OffsetUnit,
+    /// What the spans' offsets count. With none, it is characters or UTF-16, whichever fits the words.
+    pub offsets: Option<OffsetUnit>,
+    /// The sheet of a workbook. With none, it is the first that has a known header.
+    pub sheet: Option<Column>,
     pub invalid_tags: InvalidTags,
     pub blank_tokens: BlankTokens,
     pub unaccepted: Unaccepted,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jerga_text::{OffsetMap, OffsetUnit};
 
-use super::{Context, Discontinuous};
+use super::{Context, Discontinuous, offset_unit};
 use crate::{Error, Hint, Label, Place, Span, Tag, WarningKind, quote};
 
 /// A span as written.
@@ -20,7 +20,7 @@ pub(crate) struct RawSpan {
 
 impl RawSpan {
     /// The pieces as ranges of bytes, or what is wrong with them.
-    fn locate(&self, text: &str, map: &OffsetMap<'_>) -> Result<Vec<Range<usize>>, Error> {
+    pub(super) fn locate(&self, text: &str, map: &OffsetMap<'_>) -> Result<Vec<Range<usize>>, Error> {
         let refuse = |message: String| Err(self.place.error(message));
         let locate = |&Range { start, end }: &Range<usize>| match map.byte(start).zip(map.byte(end)) {
             _ if start >= end => refuse(format!("the span {start}..{end} does not end after it starts")),
@@ -50,29 +50,13 @@ pub(crate) fn fit(raw_spans: &[RawSpan], text: &str, unit: OffsetUnit) -> bool {
     raw_spans.iter().all(|raw| raw.locate(text, &map).is_ok())
 }
 
-/// Whether all `raw_spans` start and end where tokens do when they count in `unit`.
-fn fit_tokens(raw_spans: &[RawSpan], text: &str, unit: OffsetUnit) -> bool {
-    let (map, tokens) = (OffsetMap::new(text, unit), jerga_text::tokenize(text));
-    let is_whole = |piece: &Range<usize>| {
-        tokens
-            .binary_search_by_key(&piece.start, |token| token.start)
-            .and(tokens.binary_search_by_key(&piece.end, |token| token.end))
-            .is_ok()
-    };
-    raw_spans.iter().all(|raw| raw.locate(text, &map).is_ok_and(|pieces| pieces.iter().all(is_whole)))
-}
-
 /// The spans that `raw_spans` stand for in `text`.
 pub(crate) fn resolve(raw_spans: &[RawSpan], text: &str, context: &mut Context) -> Result<Vec<Span>, Error> {
-    let Some(first) = raw_spans.first() else { return Ok(Vec::new()) };
-    let (map, mut spans) = (OffsetMap::new(text, context.options.offsets), Vec::new());
-    // Spans with no text of their own cannot be checked, but a browser's give themselves away.
-    let is_doubtful =
-        context.options.offsets == OffsetUnit::Chars && first.text.is_none() && text.chars().any(|c| c.len_utf16() > 1);
-    if is_doubtful && !fit_tokens(raw_spans, text, OffsetUnit::Chars) && fit_tokens(raw_spans, text, OffsetUnit::Utf16)
-    {
-        context.warnings.add(WarningKind::OtherUnit, "read as characters", first.place.clone());
+    if raw_spans.is_empty() {
+        return Ok(Vec::new());
     }
+    let map = OffsetMap::new(text, offset_unit::choose(raw_spans, text, context));
+    let mut spans = Vec::new();
     for raw in raw_spans {
         let mut pieces = raw.locate(text, &map).map_err(|error| {
             match [OffsetUnit::Chars, OffsetUnit::Utf16, OffsetUnit::Bytes]

@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs::{Decoder, DecoderResult};
 use flate2::bufread::MultiGzDecoder;
 
-use super::Encoding;
+use super::{Encoding, binary};
 use crate::{Error, Hint, Place};
 
 /// The most bytes in a line or a JSON record, after decompression.
@@ -66,6 +66,32 @@ pub(crate) struct Text {
     pub(crate) held: Option<Line>,
 }
 
+/// `input`, without its gzip or zstd.
+fn decompressed(input: impl Read + Send + 'static) -> io::Result<Box<dyn BufRead + Send>> {
+    let mut input = BufReader::with_capacity(BUFFER, input);
+    Ok(match input.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(input))),
+        // A frame of data, or one to skip.
+        #[cfg(feature = "containers")]
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            let mut decoder = zstd::Decoder::with_buffer(input)?;
+            // Reddit's dumps have a window of 2 GiB.
+            decoder.window_log_max(31)?;
+            Box::new(BufReader::with_capacity(BUFFER, decoder))
+        }
+        _ => Box::new(input),
+    })
+}
+
+fn unreadable(place: &Place, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => {
+            place.error("the compressed file ends early; it may be an unfinished download").fatal()
+        }
+        _ => place.error(error).fatal(),
+    }
+}
+
 impl Text {
     pub(crate) fn open(path: &Path, encoding: Encoding) -> Result<Self, Error> {
         let file = Place::path(path);
@@ -73,17 +99,22 @@ impl Text {
     }
 
     pub(crate) fn new(input: impl Read + Send + 'static, file: Place, encoding: Encoding) -> Result<Self, Error> {
-        let mut input = BufReader::with_capacity(BUFFER, input);
-        let input: Box<dyn BufRead + Send> = match input.fill_buf().map_err(|error| file.error(error).fatal())? {
-            [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(input))),
-            [b'P', b'K', 3, 4, ..] => {
-                let error = file.error("this is a zip archive or an Excel workbook, not text");
-                return Err(error.hint("unpack the archive, or save the sheet as CSV").fatal());
-            }
-            _ => Box::new(input),
-        };
+        let mut input = decompressed(input).map_err(|error| unreadable(&file, &error))?;
+        if encoding.0.is_ascii_compatible() {
+            binary::refuse(input.fill_buf().map_err(|error| unreadable(&file.at(1), &error))?, &file)?;
+        }
         let text = Transcoder { input, decoder: Some(encoding.0.new_decoder()) };
         Ok(Self { input: Box::new(BufReader::with_capacity(BUFFER, text)), file, encoding, line: 1, held: None })
+    }
+
+    /// A part of `file` that is in memory, and starts on `line`.
+    pub(crate) fn of(text: String, file: Place, line: usize) -> Self {
+        Self { input: Box::new(io::Cursor::new(text)), file, encoding: Encoding::default(), line, held: None }
+    }
+
+    /// Whether there is nothing but white space at its start.
+    pub(crate) fn seems_empty(&mut self) -> Result<bool, Error> {
+        Ok(self.input.fill_buf().map_err(|error| unreadable(&self.file.at(1), &error))?.trim_ascii().is_empty())
     }
 
     /// Whether more of the text may be long in coming.
@@ -93,8 +124,13 @@ impl Text {
 
     /// The first lines, which are left to be read.
     pub(crate) fn head(&mut self) -> Result<String, Error> {
+        self.head_of(BUFFER)
+    }
+
+    /// At least that many of the first `bytes`, which are left to be read.
+    pub(crate) fn head_of(&mut self, bytes: usize) -> Result<String, Error> {
         let mut head = Vec::new();
-        while head.len() < BUFFER && self.read_while(&mut head, |bytes| bytes.len())? {}
+        while head.len() < bytes && self.read_while(&mut head, |bytes| bytes.len())? {}
         let text = String::from_utf8_lossy(&head).into_owned();
         let rest = std::mem::replace(&mut self.input, Box::new(io::empty()));
         (self.input, self.line) = (Box::new(io::Cursor::new(head).chain(rest)), 1);
@@ -108,12 +144,7 @@ impl Text {
         take: impl FnOnce(&[u8]) -> usize,
     ) -> Result<bool, Error> {
         let place = || self.file.at(self.line);
-        let bytes = self.input.fill_buf().map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                place().error("the compressed file ends early; it may be an unfinished download").fatal()
-            }
-            _ => place().error(error).fatal(),
-        })?;
+        let bytes = self.input.fill_buf().map_err(|error| unreadable(&place(), &error))?;
         if bytes.is_empty() {
             return Ok(false);
         }

@@ -2,15 +2,24 @@
 
 mod entity;
 mod output;
+mod post_rows;
+mod table;
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use jerga_text::OffsetUnit;
 
 pub use self::entity::Entity;
-pub(crate) use self::output::{Output, PostColumns, field_text};
-use crate::formats::{JSON_LINES, OutputFormat};
+pub(crate) use self::output::{Output, field_text};
+pub(crate) use self::post_rows::PostRows;
+pub use self::table::TableFile;
+pub(crate) use self::table::{CSV, Column, Kind, Table, TableWriter};
+use crate::formats::{self, JSON_LINES, OutputFormat};
 use crate::{Document, Error, InputLines, Repairs, Scheme, Warnings};
+
+/// Where posts are written to.
+pub type Sink<'a> = &'a mut (dyn Write + Send);
 
 /// How to write.
 #[derive(Clone, Copy, Debug)]
@@ -24,18 +33,35 @@ pub struct Options {
     pub comments: bool,
     /// Whether the spans are a model's, and not yet checked by a person.
     pub predicted: bool,
+    /// How many characters a mention has on either side.
+    pub context: usize,
+    /// With none, a table is streamed as CSV.
+    pub table_file: Option<&'static TableFile>,
+}
+
+impl Options {
+    /// What [`context`](Self::context) is by default.
+    pub const CONTEXT: usize = 40;
+
+    /// The usual options for writing `format` to a stream, or to the file at `path`.
+    pub fn new(format: &'static OutputFormat, path: Option<&Path>) -> Self {
+        let of_file = |path| formats::output_for(path).and_then(|named| named.table_file).unwrap_or(&CSV);
+        Self {
+            format,
+            scheme: Scheme::default(),
+            offsets: format.offsets,
+            repairs: Repairs::default(),
+            comments: false,
+            predicted: false,
+            context: Self::CONTEXT,
+            table_file: if format.fits_any_table_file { path.map(of_file) } else { format.table_file },
+        }
+    }
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            format: &JSON_LINES,
-            scheme: Scheme::default(),
-            offsets: OffsetUnit::default(),
-            repairs: Repairs::default(),
-            comments: false,
-            predicted: false,
-        }
+        Self::new(&JSON_LINES, None)
     }
 }
 
@@ -73,7 +99,7 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// A writer to `out`, which should be buffered.
-    pub fn new(out: &'a mut dyn Write, options: Options) -> Self {
+    pub fn new(out: Sink<'a>, options: Options) -> Self {
         let output = Output { out, options, warnings: Warnings::default(), posts: 0 };
         Self { inner: (options.format.writer)(), output }
     }

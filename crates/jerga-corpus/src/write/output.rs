@@ -1,17 +1,17 @@
 //! What a format's writer works with: the stream, the options, and the steps that several formats take.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Entity, Options};
+use super::{Entity, Options, Sink};
 use crate::read::table::is_document_marker;
 use crate::{Document, Error, Scheme, Tag, WarningKind, Warnings};
 
 pub(crate) struct Output<'a> {
-    pub(crate) out: &'a mut dyn Write,
+    pub(crate) out: Sink<'a>,
     pub(crate) options: Options,
     pub(crate) warnings: Warnings,
     /// How many posts have been written.
@@ -89,30 +89,6 @@ impl Output<'_> {
             spelling.into()
         };
         document.words().into_iter().enumerate().map(respell).collect()
-    }
-}
-
-/// The columns that a table of posts has for their fields. The first post decides them.
-#[derive(Default)]
-pub(crate) struct PostColumns(Vec<String>);
-
-impl PostColumns {
-    pub(crate) fn names(&self) -> &[String] {
-        &self.0
-    }
-
-    /// Takes the fields out of `document`, as a cell for each column.
-    pub(crate) fn cells(&mut self, document: &mut Document, output: &mut Output<'_>) -> Vec<String> {
-        document.fields.retain(|name, _| !["tokens", "words", "columns"].contains(&name.as_str()));
-        if output.posts == 0 {
-            self.0 = document.fields.keys().cloned().collect();
-        }
-        let take = |name| document.fields.shift_remove(name).map(|value| field_text(&value)).unwrap_or_default();
-        let cells = self.0.iter().map(take).collect();
-        if !document.fields.is_empty() {
-            output.warnings.add(WarningKind::NoColumn, "the field was left out", document.place.clone());
-        }
-        cells
     }
 }
 

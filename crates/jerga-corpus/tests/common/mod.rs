@@ -16,7 +16,7 @@ pub fn write(documents: &[Document], options: write::Options) -> (String, Warnin
     let mut writer = Writer::new(&mut out, options);
     documents.iter().for_each(|document| writer.write(document.clone()).unwrap());
     let warnings = writer.finish().unwrap();
-    (String::from_utf8(out).unwrap(), warnings)
+    (if options.format.is_binary { String::new() } else { String::from_utf8(out).unwrap() }, warnings)
 }
 
 /// `viva [Messi PER] / next post`

@@ -20,9 +20,11 @@ const TRAINING_WINDOW: WindowSize = WindowSize { margin: 0, ..WINDOW };
 /// A post, or a window of a long one.
 struct Example<'a> {
     words: Vec<&'a str>,
-    /// The number of each word's form.
+    /// The number of each word's form. [`Examples`] sets them.
     forms: Vec<u32>,
     entities: Vec<Entity>,
+    /// The tokens that may have any tag.
+    unknown: Vec<usize>,
 }
 
 pub(crate) struct Examples<'a> {
@@ -61,11 +63,11 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
 
 /// The words of each example that [`Examples`] makes of `documents`.
 pub(crate) fn example_words(documents: &[Document]) -> Vec<Vec<&str>> {
-    documents.iter().flat_map(windows).map(|(words, _)| words).collect()
+    documents.iter().flat_map(windows).map(|example| example.words).collect()
 }
 
-/// The words and the entities of each window of `document`. It is cut between entities where it can be.
-fn windows(document: &Document) -> Vec<(Vec<&str>, Vec<Entity>)> {
+/// The windows of `document`. It is cut between entities where it can be.
+fn windows(document: &Document) -> Vec<Example<'_>> {
     let tokens = document.tokenize();
     let words = document.words();
     let ranges: Vec<Range<usize>> = document.spans().iter().map(|span| span.tokens(&tokens)).collect();
@@ -75,7 +77,14 @@ fn windows(document: &Document) -> Vec<(Vec<&str>, Vec<Entity>)> {
         let entities = inside.map(|(range, span)| {
             (range.start.max(core.start) - core.start..range.end.min(core.end) - core.start, span.label().clone())
         });
-        (words[core.clone()].to_vec(), entities.collect())
+        let unknown =
+            document.unknown_tokens(&tokens).filter(|token| core.contains(token)).map(|token| token - core.start);
+        Example {
+            words: words[core.clone()].to_vec(),
+            forms: Vec::new(),
+            entities: entities.collect(),
+            unknown: unknown.collect(),
+        }
     };
     TRAINING_WINDOW.windows_around(words.len(), &ranges).map(cut).collect()
 }
@@ -85,9 +94,10 @@ impl<'a> Examples<'a> {
     pub(crate) fn new(documents: &'a [Document], normalizer: &Normalizer) -> Self {
         let mut numbering = Numbering::default();
         let mut examples = Vec::new();
-        for (words, entities) in documents.iter().flat_map(windows) {
-            let forms = words.iter().map(|word| numbering.number(normalizer.normalize(word).into_owned())).collect();
-            examples.push(Example { words, forms, entities });
+        for example in documents.iter().flat_map(windows) {
+            let forms =
+                example.words.iter().map(|word| numbering.number(normalizer.normalize(word).into_owned())).collect();
+            examples.push(Example { forms, ..example });
         }
         Self { forms: numbering.keys, examples, unlabelled_score: FORBIDDEN }
     }
@@ -109,8 +119,8 @@ impl<'a> Examples<'a> {
 
     pub(crate) fn add_to(&self, fingerprint: &mut Fingerprint) {
         fingerprint.value(&self.unlabelled_score.to_bits());
-        for Example { words, entities, .. } in &self.examples {
-            fingerprint.value(&(words, entities));
+        for Example { words, entities, unknown, .. } in &self.examples {
+            fingerprint.value(&(words, entities, unknown));
         }
     }
 
@@ -151,10 +161,11 @@ impl<'a> Examples<'a> {
     /// `[tokens, tags]`: the tags that agree with the labels of one example, as the CRF takes them. To
     /// a network without its type, an entity is outside.
     pub(crate) fn allowed_tags(&self, number: usize, tags: &TagSet) -> Vec<f32> {
-        let Example { words, entities, .. } = &self.examples[number];
+        let Example { words, entities, unknown, .. } = &self.examples[number];
         let count = tags.count();
         let mut allowed = vec![self.unlabelled_score; words.len() * count];
         allowed.iter_mut().step_by(count).for_each(|outside| *outside = 0.0);
+        unknown.iter().for_each(|token| allowed[token * count..][..count].fill(0.0));
         for (tokens, label) in entities {
             let path = tags.encode(label, tokens.len()).unwrap_or_else(|| vec![0; tokens.len()]);
             for (row, tag) in allowed[tokens.start * count..].chunks_mut(count).zip(path) {
@@ -179,10 +190,19 @@ mod tests {
         let post = Document::from_words(&["a"; 900], Place::default());
         let spans = [380..390, 390..891].map(entity).map(|(range, label)| Span::over(&post.tokenize()[range], label));
         let post = post.with_spans(spans.into());
-        let found: Vec<_> = windows(&post).into_iter().map(|(words, entities)| (words.len(), entities)).collect();
+        let found: Vec<_> = windows(&post).into_iter().map(|example| (example.words.len(), example.entities)).collect();
         let expected =
             [(380, vec![]), (10, vec![entity(0..10)]), (384, vec![entity(0..384)]), (126, vec![entity(0..117)])];
         assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_token_whose_label_is_unknown_may_have_any_tag() {
+        let reader = Reader::new(&b"a O\nb -\nLima B-LOC\n"[..], "p.conll", &Options::default()).unwrap();
+        let (posts, _) = reader.read_all().unwrap();
+        let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
+        let allowed = Examples::new(&posts, &Normalizer::default()).allowed_tags(0, &tags);
+        assert_eq!(allowed[..6], [0.0, FORBIDDEN, FORBIDDEN, 0.0, 0.0, 0.0]);
     }
 
     #[test]

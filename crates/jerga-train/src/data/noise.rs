@@ -38,9 +38,12 @@ fn misspelt(word: &str, random: &mut impl Rng) -> String {
     letters.into_iter().collect()
 }
 
-/// A noisy copy of `post`, unless no word was changed.
+/// A noisy copy of `post`, unless no word was changed, or the label of one is unknown.
 fn copy(post: &Document, names: &Names<'_>, noise: &Noise, random: &mut impl Rng) -> Option<Document> {
     let tokens = post.tokenize();
+    if post.unknown_tokens(&tokens).next().is_some() {
+        return None;
+    }
     let original = post.words();
     let mut words: Vec<&str> = Vec::new();
     let mut entities = Vec::new();

@@ -72,11 +72,30 @@ pub(crate) fn raw_spans(
         };
         context.warnings.add(WarningKind::SeveralAnnotations, action, place.clone());
     }
-    // Choices, ratings and relations are other questions about the post.
-    let regions = done.iter().take(1).flat_map(|annotation| &annotation.result);
-    let values = regions
-        .filter(|region| region.kind.as_deref().is_none_or(|kind| kind.ends_with("labels")))
-        .flat_map(|region| &region.value);
-    let raw_spans = values.map(|value| spans::span("value", value, place)).collect::<Result<Vec<_>, _>>()?;
-    Ok(Some(raw_spans.into_iter().flatten().collect()))
+    done.first().map_or(Ok(Vec::new()), |annotation| annotation.spans(place)).map(Some)
+}
+
+impl Annotation {
+    /// Choices, ratings and relations are other questions about the post. So is a taxonomy that has no offsets, or that
+    /// is about a region which has a label already.
+    fn spans(&self, place: &Place) -> Result<Vec<RawSpan>, Error> {
+        let values = |is_wanted: fn(&str) -> bool| {
+            let regions =
+                self.result.iter().filter(move |region| is_wanted(region.kind.as_deref().unwrap_or("labels")));
+            regions.flat_map(|region| &region.value)
+        };
+        let mut found = Vec::new();
+        for value in values(|kind| kind.ends_with("labels")) {
+            found.extend(spans::span("value", value, place)?);
+        }
+        let labelled = found.len();
+        for value in values(|kind| kind == "taxonomy") {
+            if parse::<Fields>("value", value, place)?.contains_key("start") {
+                let mut more = spans::span("value", value, place)?;
+                more.retain(|span| found[..labelled].iter().all(|other| other.pieces != span.pieces));
+                found.extend(more);
+            }
+        }
+        Ok(found)
+    }
 }

@@ -60,6 +60,12 @@ fn choose(fields: &Fields, tokens: Option<usize>, place: &Place, context: &mut C
     fitting.into_iter().chain(lists.iter().filter(is_faulty)).chain(&lists).next().cloned()
 }
 
+/// The field that has spans, if only one has. Label Studio names it after the project's control.
+fn only_spans(fields: &Fields) -> Option<String> {
+    let mut names = fields.iter().filter(|(_, value)| spans::are_spans(value)).map(|(name, _)| name);
+    names.next().filter(|_| names.next().is_none()).cloned()
+}
+
 /// Takes the labels out of a record with this many `tokens`. `None` if the record is to be left out.
 pub(crate) fn take(
     fields: &mut Fields,
@@ -76,11 +82,18 @@ pub(crate) fn take(
     {
         return Ok(None);
     }
+    // Label Studio's short exports have this field.
+    let annotation = fields.get("annotation_id").map(|id| id.get().to_owned());
+    if matches!(annotation.as_deref(), Some("null" | r#""""#))
+        && !context.keeps_unaccepted("this task has not been annotated", place)?
+    {
+        return Ok(None);
+    }
     let chosen = context.options.tag_column.clone();
     let name = if chosen.is_some() {
         find(fields, chosen.as_ref(), &[], |_| true)
     } else {
-        choose(fields, tokens, place, context)
+        choose(fields, tokens, place, context).or_else(|| only_spans(fields).filter(|_| annotation.is_some()))
     };
     if let Some((name, list)) = name.and_then(|name| fields.shift_remove_entry(&name)) {
         context.has_labels = true;
@@ -91,7 +104,8 @@ pub(crate) fn take(
         return Ok(label_studio::raw_spans(fields, place, context)?.map(LabelList::Spans));
     }
     // Prodigy and Label Studio leave the list out of an annotated record that has no spans.
-    let is_annotated = answer.is_some() || fields.contains_key("annotation_id");
+    let is_annotated = answer.is_some() || annotation.is_some();
+    context.has_labels |= annotation.is_some();
     let is_needed = chosen.is_some() || context.options.labels == Labels::Required;
     if is_needed && !is_annotated || fields.values().any(|value| spans::are_spans(value)) {
         let wanted = chosen.map_or("of spans or tags under a usual name".to_owned(), |name| quote(&name.to_string()));

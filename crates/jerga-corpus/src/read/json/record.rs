@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use jerga_text::OffsetMap;
+use jerga_text::{OffsetMap, OffsetUnit};
 use serde::Deserialize;
 
 use super::labels::{self, LabelList};
-use super::parse;
+use super::{parse, paths};
 use crate::document::Fields;
 use crate::read::{Column, Context, raw_spans};
 use crate::{Document, Error, Hint, Place, WarningKind, count, quote};
@@ -38,6 +38,29 @@ pub(crate) fn find(fields: &Fields, chose: Option<&Column>, usual: &[&str], fits
     found.map(|field| field.0.clone())
 }
 
+/// Whether `fields` have a text or tokens where a post usually has them.
+pub(super) fn has_usual_text(fields: &Fields) -> bool {
+    let has_in_data =
+        |data: &str| data.starts_with('"') || serde_json::from_str(data).is_ok_and(|data| has_usual_text(&data));
+    find(fields, None, &TEXT_FIELDS, |value| value.starts_with('"')).is_some()
+        || find(fields, None, &TOKEN_FIELDS, |value| value.starts_with('[')).is_some()
+        || fields.get("data").is_some_and(|data| has_in_data(data.get()))
+}
+
+/// Whether `fields` have a value where the user `chose`, or else a usual text.
+pub(super) fn has_text(fields: &Fields, chose: Option<&Column>) -> bool {
+    let Some(chosen) = chose else { return has_usual_text(fields) };
+    let is_at_top = find(fields, chose, &[], |_| true).is_some_and(|name| fields[&name].get() != "null");
+    is_at_top || paths::get(fields, &chosen.to_string()).is_some()
+}
+
+pub(super) fn is_list_of_texts(fields: &Fields, name: &str) -> bool {
+    fields
+        .get(name)
+        .and_then(|list| list.get().strip_prefix('['))
+        .is_some_and(|items| items.trim_start().starts_with('"'))
+}
+
 /// The text is at the top, or in a Label Studio task's `data`, or at a path such as `tweet.text`.
 fn find_text(
     fields: &Fields,
@@ -56,14 +79,16 @@ fn find_text(
             Ok(find_text(&parse(outer, value, place)?, inner.as_ref(), place)?.map(|(_, text)| (None, text)))
         }
         // Older versions of doccano.
-        Some(value) if chose.is_none() => Ok(Some((None, parse(outer, value, place)?))),
+        Some(value) if chose.is_none() && !value.get().starts_with('[') => {
+            Ok(Some((None, parse(outer, value, place)?)))
+        }
         _ => Ok(None),
     }
 }
 
 /// Tokens given by their offsets. White space, which spaCy makes tokens of, is left between them.
 fn place_tokens(tokens: &[Token], text: &str, context: &Context) -> Option<Vec<Range<usize>>> {
-    let map = OffsetMap::new(text, context.options.offsets);
+    let map = OffsetMap::new(text, context.options.offsets.unwrap_or_default());
     let range = |token: &Token| match *token {
         Token::Placed { start, end } if start <= end => Some(map.byte(start)?..map.byte(end)?),
         _ => None,
@@ -139,8 +164,14 @@ pub(crate) fn document(
     };
     if text.is_none() && (tokens.is_none() || text_field.is_some()) {
         let wanted = text_field.map_or("text".to_owned(), |field| field.to_string());
-        let error = place.error(format!("this record has no field {}; it has {}", quote(&wanted), names(&fields)));
+        let others = paths::with_text(&serde_json::to_string(&fields).unwrap_or_default(), "");
+        let error =
+            place.error(format!("this record has no field {}; it has {}{others}", quote(&wanted), names(&fields)));
         return Err(error.hint(Hint::NameTextField));
+    }
+    // Only doccano has this field.
+    if fields.contains_key("Comments") {
+        context.usual_unit = OffsetUnit::Utf16;
     }
     let Some(labels) = labels::take(&mut fields, tokens.as_ref().map(Vec::len), &place, context)? else {
         return Ok(None);

@@ -32,6 +32,9 @@ struct Written {
     /// The label, when nothing else is.
     #[serde(default, rename = "type")]
     kind: Option<String>,
+    /// Label Studio's paths in a tree of labels.
+    #[serde(default)]
+    taxonomy: Option<Vec<Vec<String>>>,
 }
 
 /// `15`, or `15.0` or `"15"` as data frames and spreadsheets leave it.
@@ -44,8 +47,9 @@ fn offset<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error>
 
 /// The spans that one item of a list stands for: one for each of its labels.
 pub(crate) fn span(name: &str, span: &RawValue, place: &Place) -> Result<Vec<RawSpan>, Error> {
-    let Written { start, end, label, text, score, kind } = parse(name, span, place)?;
-    let labels = match label.or(kind.map(Names::One)) {
+    let Written { start, end, label, text, score, kind, taxonomy } = parse(name, span, place)?;
+    let paths = taxonomy.map(|paths| Names::Many(paths.iter().map(|path| path.join("/")).collect()));
+    let labels = match label.or(paths).or(kind.map(Names::One)) {
         Some(Names::One(label)) => vec![label],
         Some(Names::Many(labels)) if !labels.is_empty() => labels,
         _ => return Err(place.error(format!("the span {start}..{end} has no label"))),

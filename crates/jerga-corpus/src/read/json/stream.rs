@@ -1,11 +1,15 @@
 //! Cuts JSON lines, or one large JSON array, into records without parsing them. So an array
 //! streams, and a broken line costs only its own record.
 
-use crate::Error;
+use super::nested::{Plan, Walker};
+use super::scanner::{self, End, MAX_DEPTH, Scanner, peek};
+use super::{Record, paths};
+use crate::document::Fields;
 use crate::read::text::Text;
+use crate::{Error, Hint};
 
-/// The most brackets that may be open at once.
-const MAX_DEPTH: usize = 100;
+/// A first object of more bytes than this is not read whole: the arrays in it are streamed.
+const LARGE_OBJECT: usize = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -15,95 +19,75 @@ enum State {
     AfterArray,
 }
 
-/// Follows strings and brackets through one record.
-#[derive(Default)]
-struct Scanner {
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-    /// The last byte that was not white space.
-    last: u8,
-    at_line_start: bool,
-    spans_lines: bool,
-    ended: bool,
-}
-
-impl Scanner {
-    /// How many of `bytes` belong to the record.
-    fn scan(&mut self, bytes: &[u8], in_array: bool) -> usize {
-        for (at, &byte) in bytes.iter().enumerate() {
-            self.ended = match byte {
-                _ if self.depth > MAX_DEPTH => true,
-                b',' | b']' if in_array => self.depth == 0 && !self.in_string,
-                _ if in_array => false,
-                // A record goes on to another line only if it is laid out for reading.
-                b'\n' => self.depth == 0 || self.in_string || !(self.spans_lines || b"{[,".contains(&self.last)),
-                b'{' => self.at_line_start,
-                _ => false,
-            };
-            if self.ended {
-                return at;
-            }
-            match byte {
-                _ if self.escaped => self.escaped = false,
-                b'\\' => self.escaped = self.in_string,
-                b'"' => self.in_string = !self.in_string,
-                b'{' | b'[' if !self.in_string => self.depth += 1,
-                b'}' | b']' if !self.in_string => self.depth = self.depth.saturating_sub(1),
-                _ => {}
-            }
-            self.at_line_start = byte == b'\n';
-            self.spans_lines |= self.at_line_start;
-            self.last = if byte.is_ascii_whitespace() { self.last } else { byte };
-        }
-        bytes.len()
-    }
-}
-
 pub(crate) struct Stream {
     text: Text,
     state: State,
+    walker: Option<Walker>,
+    /// What an error says of a large object that has none of the arrays that the walker looks for.
+    text_paths: String,
+}
+
+/// The length of `window.YTD.tweets.part0 =`, with which the files of Twitter's archives start.
+pub(crate) fn assignment_length(head: &str) -> Option<usize> {
+    let (name, value) = head.split_once('=')?;
+    let is_archive = ["window.YTD.", "Grailbird.data."].iter().any(|start| name.trim_start().starts_with(start));
+    (is_archive && value.trim_start().starts_with('[')).then_some(name.len() + 1)
 }
 
 impl Stream {
-    /// With `by_lines`, a first `[` starts a record and not an array of them.
-    pub(crate) fn new(text: Text, by_lines: bool) -> Self {
-        Self { text, state: if by_lines { State::Lines } else { State::Start } }
-    }
-
-    /// Whether the records are the items of an array.
-    pub(crate) fn is_array(&self) -> bool {
-        self.state != State::Lines
-    }
-
-    /// Skips white space and gives the next byte, which is taken only if it is among `expected`.
-    fn peek(&mut self, expected: &[u8]) -> Result<Option<u8>, Error> {
-        let mut found = None;
-        loop {
-            let skip = |bytes: &[u8]| {
-                let rest = bytes.trim_ascii_start();
-                found = rest.first().copied();
-                bytes.len() - rest.len() + usize::from(found.is_some_and(|byte| expected.contains(&byte)))
-            };
-            if !self.text.read_while(&mut Vec::new(), skip)? || found.is_some() {
-                return Ok(found);
+    /// `plan` says which arrays of a large object are streamed.
+    pub(super) fn new(mut text: Text, plan: Plan) -> Result<Self, Error> {
+        let head = if text.is_stream() { String::new() } else { text.head()? };
+        if let Some(length) = assignment_length(&head) {
+            text.read_while(&mut Vec::new(), |bytes| length.min(bytes.len()))?;
+        }
+        // A first line that is one of spaCy's pairs does not open an array of records.
+        let is_pair = |line: &str| {
+            serde_json::from_str::<(String, Fields)>(line).is_ok_and(|(_, rest)| !rest.contains_key("text"))
+        };
+        let state = if head.trim_start().lines().next().is_some_and(is_pair) { State::Lines } else { State::Start };
+        let mut stream = Self { text, state, walker: None, text_paths: String::new() };
+        if scanner::is_unfinished_object(&head) {
+            let long_head = stream.text.head_of(LARGE_OBJECT)?;
+            if long_head.len() >= LARGE_OBJECT && scanner::is_unfinished_object(&long_head) {
+                stream.text_paths = paths::with_text(&scanner::closed(&head).unwrap_or_default(), "");
+                stream.walker = Some(Walker::new(&mut stream.text, plan, "")?);
+                stream.state = State::Lines;
             }
         }
+        Ok(stream)
     }
 
-    /// The next record's first line and text.
-    pub(crate) fn next(&mut self) -> Result<Option<(usize, String)>, Error> {
+    fn next_in_large_object(&mut self) -> Result<Option<Record>, Error> {
+        let Some(walker) = &mut self.walker else { return Ok(None) };
+        match walker.next(&mut self.text) {
+            Ok(None) => Ok(self.walker.take().and(None)),
+            Err(mut error) if !walker.has_found_array() && !self.text_paths.is_empty() => {
+                error.message.push_str(&self.text_paths);
+                Err(error.hint(Hint::NameTextField))
+            }
+            result => result,
+        }
+    }
+
+    fn next_record(&mut self) -> Result<Option<Record>, Error> {
+        if let Some(record) = self.next_in_large_object()? {
+            return Ok(Some(record));
+        }
+        let text = &mut self.text;
         if self.state == State::Start {
-            self.state = if self.peek(b"[")? == Some(b'[') { State::InArray } else { State::Lines };
+            self.state = if peek(text, b"[")? == Some(b'[') { State::InArray } else { State::Lines };
         } else if self.state == State::InArray {
-            self.peek(b",")?;
+            peek(text, b",")?;
         }
-        if self.state == State::InArray && self.peek(b"]")? == Some(b']') {
+        if self.state == State::InArray && peek(text, b"]")? == Some(b']') {
             self.state = State::AfterArray;
+            peek(text, b";")?;
         }
-        let more = self.peek(b"")?.is_some();
-        let (line, place) = (self.text.line, self.text.file.at(self.text.line));
-        match (self.state, more) {
+        let has_more = peek(text, b"")?.is_some();
+        let line = text.line;
+        let place = text.file.at(line);
+        match (self.state, has_more) {
             (State::InArray, false) => {
                 return Err(place.error("the file ends before its JSON array is closed").fatal());
             }
@@ -113,18 +97,20 @@ impl Stream {
             (_, false) => return Ok(None),
             _ => {}
         }
-        let (mut record, mut scanner) = (Vec::new(), Scanner::default());
-        while !scanner.ended
-            && self.text.read_while(&mut record, |bytes| scanner.scan(bytes, self.state == State::InArray))?
-        {}
-        if scanner.depth > MAX_DEPTH {
+        let is_in_array = self.state == State::InArray;
+        let (json, scanner) = Scanner::take(text, if is_in_array { End::Before(b",]") } else { End::Line })?;
+        if scanner.is_too_deep() {
             let error = place.error(format!("the JSON is nested deeper than the limit of {MAX_DEPTH}"));
-            return Err(if self.state == State::Lines && self.text.next_line().is_ok() {
-                error
-            } else {
-                error.fatal()
-            });
+            return Err(if !is_in_array && text.next_line().is_ok() { error } else { error.fatal() });
         }
-        Ok(Some((line, self.text.decode(record, line)?)))
+        Ok(Some(Record { is_in_array, ..Record::new(text.decode(json, line)?, line) }))
+    }
+}
+
+impl Iterator for Stream {
+    type Item = Result<Record, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_record().transpose()
     }
 }

@@ -4,10 +4,10 @@
 //! and so can swallow the rest of a file. In a table of tokens, `"` is often just a token.
 
 use crate::read::text::{Line, Text, is_blank};
-use crate::{Error, quote};
+use crate::{Error, count, quote};
 
 /// The most cells in a row.
-const MAX_CELLS: usize = 2000;
+pub(crate) const MAX_CELLS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Dialect {
@@ -87,6 +87,13 @@ fn split_quoted(mut rest: &str, separator: char, lenient: bool) -> Result<Vec<St
 }
 
 impl Dialect {
+    pub(crate) fn separator(self) -> char {
+        match self {
+            Self::Quoted(separator) => separator,
+            Self::Columns => '\t',
+        }
+    }
+
     /// The cells of one line, each taken as it stands if it is not properly quoted.
     pub(crate) fn split(self, line: &str) -> Vec<String> {
         match self {
@@ -118,6 +125,29 @@ fn checked(row: Row, text: &Text) -> Result<Row, Error> {
         return Err(text.file.at(row.line).error(format!("this row has more than the limit of {MAX_CELLS} columns")));
     }
     Ok(row)
+}
+
+/// The next row of a table of tokens `width` cells wide. A quote that is left open is a token, unless its line is
+/// too short to be a row: then the cell holds a line break.
+pub(crate) fn token_row(text: &mut Text, dialect: Dialect, width: usize) -> Result<Option<Row>, Error> {
+    let Some(line) = text.next_line()? else { return Ok(None) };
+    let goes_on = dialect != Dialect::Columns
+        && line.text.contains('"')
+        && !line.text.starts_with("# ")
+        && matches!(split_quoted(&line.text, dialect.separator(), false), Err(Fault::Open))
+        && dialect.split(&line.text).len() < width;
+    text.held = Some(line);
+    if !goes_on {
+        return dialect.row(text);
+    }
+    match long_row(text, dialect.separator(), width)? {
+        Some(row) if row.cells.len() != width => {
+            let message =
+                format!("expected {}, found a quote that is left open: {}", count(width, "column"), quote(&row.text));
+            Err(text.file.at(row.line).error(message).hint("put the cell in quotes, and double each quote inside it"))
+        }
+        row => Ok(row),
+    }
 }
 
 /// The next row of a table of posts `width` cells wide, in which a quoted cell may run over several lines.

@@ -79,8 +79,8 @@ impl Layout {
         if sample
             .mostly(layout.token, |cell| cell.starts_with('[') && cell.ends_with(']') && cell.contains(['\'', '"']))
         {
-            let error = first.error("each cell here is a whole list of tokens, which a table cannot keep safely");
-            return Err(error.hint("save the data as JSON lines, as Dataset.to_json() does").fatal());
+            let error = first.error("each cell here is a whole list of tokens, and no header names their column");
+            return Err(error.hint("add a first line such as tokens,ner_tags").fatal());
         }
         // Untagged cells with spaces are posts, and a header that names no token may be any table's.
         let is_unnamed = header.map_or(dialect != Dialect::Columns, |header| header.tokens().is_none());

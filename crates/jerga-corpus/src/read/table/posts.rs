@@ -1,96 +1,166 @@
 //! A table with a row a post. A row is read as the JSON record with the same fields.
 
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
-use super::cells::long_row;
-use super::header::Header;
+use super::cells::Row;
+use super::header::{Header, TAG_NAMES, TOKEN_NAMES};
+use super::rows::RowSource;
 use super::sample::Sample;
 use super::{recall, remember};
+use crate::document::Fields;
 use crate::input_lines::{InputLines, Role};
 use crate::read::json::{self, LABEL_FIELDS};
-use crate::read::text::Text;
-use crate::read::{Column, Context, PostReader};
-use crate::{Document, Error, count};
+use crate::read::python::{self, Syntax};
+use crate::read::{Column, Context, Options, PostReader};
+use crate::{Document, Error, Place, count, quote};
 
 pub(crate) struct Posts {
-    text: Text,
-    separator: char,
+    source: RowSource,
     header: Header,
-    column: usize,
-    /// The column of spans, each cell a JSON list.
-    spans: Option<usize>,
+    text: Option<usize>,
+    /// The column whose cells are lists of tokens.
+    tokens: Option<usize>,
+    /// The column whose cells are lists of spans or of tags.
+    labels: Option<usize>,
     input_lines: Option<InputLines>,
+}
+
+/// The list in `cell`, as JSON, Python or NumPy writes it. spaCy's examples wrap one in `{'entities': …}`.
+fn list(cell: &str) -> Result<Box<RawValue>, &str> {
+    let mut rest = if cell.trim().is_empty() { "[]" } else { cell.trim() };
+    if let Some(json) = serde_json::from_str::<&RawValue>(rest).ok().filter(|_| !rest.starts_with('{')) {
+        return Ok(json.to_owned());
+    }
+    let value = python::literal(&mut rest, Syntax::Printed).filter(|_| rest.trim().is_empty()).ok_or(rest)?;
+    to_raw_value(value.get("entities").unwrap_or(&value)).map_err(|_| rest)
+}
+
+/// The column whose cells are lists of tokens, if there is one.
+pub(super) fn token_lists(header: &Header, sample: &Sample, options: &Options) -> Option<usize> {
+    let is_list = |cell: &str| {
+        let cell = cell.strip_prefix("array(").unwrap_or(cell);
+        cell.strip_prefix('[').is_some_and(|items| {
+            items == "]" || items.trim_start().starts_with(['\'', '"']) || items.starts_with("np.")
+        })
+    };
+    // A post may look like a list, but then no list of tags stands beside it.
+    let has_tags = header.find(&TAG_NAMES).is_some_and(|column| sample.mostly(column, is_list));
+    let usual = || header.find(&TOKEN_NAMES).or_else(|| header.texts().filter(|_| has_tags && options.field.is_none()));
+    let column = options.token_column.as_ref().map_or_else(usual, |column| header.chosen(column))?;
+    sample.mostly(column, is_list).then_some(column)
+}
+
+fn label_column(header: &Header, sample: &Sample, options: &Options) -> Option<usize> {
+    if let Some(column) = &options.tag_column {
+        return header.chosen(column);
+    }
+    let has_lists = |&column: &usize| {
+        sample.count(column, |cell| cell.starts_with('[') || cell.starts_with("array(")) > 0
+            || sample.all(column, str::is_empty)
+    };
+    // Label Studio names the column after the project's control.
+    let has_spans = |&column: &usize| {
+        sample.count(column, |cell| cell.starts_with("[{") && cell.contains("start") || cell.starts_with("{'entities'"))
+            > 0
+    };
+    let usual = LABEL_FIELDS[usize::from(!options.predictions)..].iter().filter_map(|name| header.find(&[name]));
+    let is_tools = header.find(&["annotation_id"]).is_some();
+    { usual }
+        .find(has_lists)
+        .or_else(|| header.find(&["entities"]))
+        .or_else(|| (0..header.names.len()).find(has_spans).filter(|_| is_tools))
 }
 
 impl Posts {
     pub(crate) fn new(
-        text: Text,
-        separator: char,
-        header: Option<Header>,
+        source: RowSource,
+        header: Header,
         sample: &Sample,
         input_lines: Option<InputLines>,
         context: &Context,
     ) -> Result<Self, Error> {
-        let (header, options) = (header.unwrap_or_default(), &context.options);
-        let Some(column) = options.field.as_ref().map_or_else(|| header.texts(), |field| header.chosen(field)) else {
-            let wanted = options.field.as_ref().map(Column::to_string).unwrap_or_default();
+        let options = &context.options;
+        let tokens = token_lists(&header, sample, options);
+        let usual = || header.texts().filter(|&text| Some(text) != tokens);
+        let text = options.field.as_ref().map_or_else(usual, |field| header.chosen(field));
+        if let Some(wanted) = options.field.as_ref().filter(|_| text.is_none()) {
             let has =
                 if header.names.is_empty() { String::new() } else { format!("; it has {}", header.names.join(", ")) };
-            return Err(context
-                .file
-                .at(header.line.max(1))
-                .error(format!("the header has no column {wanted:?}{has}"))
-                .fatal());
+            let message = format!("the header has no column {:?}{has}", wanted.to_string());
+            return Err(context.file.at(header.line.max(1)).error(message).fatal());
+        }
+        Ok(Self { labels: label_column(&header, sample, options), source, header, text, tokens, input_lines })
+    }
+
+    /// The name of the field that a column becomes.
+    fn name(&self, column: usize) -> String {
+        match self.header.name(column) {
+            _ if Some(column) == self.tokens => "tokens".to_owned(),
+            name if Some(column) == self.text && name.eq_ignore_ascii_case("text") => "text".to_owned(),
+            name => name,
+        }
+    }
+
+    fn check_width(&self, row: &Row, place: &Place) -> Result<(), Error> {
+        let width = self.header.names.len();
+        let needed = self.text.max(self.tokens).map_or(0, |last| last + 1);
+        let runs_on = width > 0 && (width..row.cells.len()).any(|extra| !row.cell(extra).is_empty());
+        if self.source.has_fixed_columns() || row.cells.len() >= needed && !runs_on {
+            return Ok(());
+        }
+        let error = place.error(format!("expected {}, found {}", count(width.max(needed), "column"), row.cells.len()));
+        Err(error.hint("a cell that holds the separator must be in quotes"))
+    }
+
+    fn fields(&self, row: &Row, place: &Place, context: &mut Context) -> Result<Fields, Error> {
+        let is_sheet = self.source.has_fixed_columns();
+        let width = match self.header.names.len() {
+            width if width == 0 || is_sheet => width.max(row.cells.len()).max(self.text.map_or(0, |text| text + 1)),
+            width => width,
         };
-        let usual = &LABEL_FIELDS[usize::from(!options.predictions)..];
-        let has_lists = |&column: &usize| {
-            sample.count(column, |cell| cell.starts_with('[')) > 0 || sample.all(column, str::is_empty)
-        };
-        let found = || {
-            usual.iter().filter_map(|name| header.find(&[name])).find(has_lists).or_else(|| header.find(&["entities"]))
-        };
-        let spans = options.tag_column.as_ref().map_or_else(found, |column| header.chosen(column));
-        Ok(Self { text, separator, header, column, spans, input_lines })
+        let mut record = Document::default();
+        for column in 0..width {
+            let cell = row.cells.get(column).map_or("", String::as_str);
+            let is_unnamed = self.header.names.get(column).is_none_or(String::is_empty);
+            if Some(column) == self.tokens || Some(column) == self.labels && context.wants_labels() {
+                let refuse = |rest: &str| match self.header.name(column) {
+                    name if rest.starts_with("...") => {
+                        place.error(format!("NumPy left out the middle of the list in {name}"))
+                    }
+                    name => {
+                        place.error(format!("the list in {name} is neither JSON nor Python, from {} on", quote(rest)))
+                    }
+                };
+                record.fields.insert(self.name(column), list(cell).map_err(refuse)?);
+            } else if !(is_sheet && is_unnamed && cell.is_empty()) || Some(column) == self.text {
+                record.set_field(&self.name(column), context.unguard(cell, place));
+            }
+        }
+        Ok(record.fields)
     }
 }
 
 impl PostReader for Posts {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
-        while let Some(row) = long_row(&mut self.text, self.separator, self.header.names.len())? {
+        let width = self.header.names.len();
+        // The record has these columns under their fields' names.
+        context.options.token_column = None;
+        if let Some(labels) = self.labels.filter(|_| context.options.tag_column.is_some()) {
+            context.options.tag_column = Some(Column::Name(self.name(labels)));
+        }
+        while let Some(row) = self.source.post_row(width)? {
             if row.is_blank() && row.text.trim() != "\"\"" {
                 remember(&mut self.input_lines, Role::Blank, &row.text);
                 continue;
             }
-            let (place, width) = (context.file.at(row.line), self.header.names.len());
-            if row.cells.len() <= self.column
-                || width > 0 && (width..row.cells.len()).any(|extra| !row.cell(extra).is_empty())
-            {
-                let error = place.error(format!(
-                    "expected {}, found {}",
-                    count(width.max(self.column + 1), "column"),
-                    row.cells.len()
-                ));
-                return Err(error.hint("a cell that holds the separator must be in quotes"));
-            }
-            let mut record = Document::default();
-            for column in 0..if width > 0 { width } else { row.cells.len() } {
-                let (name, cell) = (self.header.name(column), row.cells.get(column).map_or("", String::as_str));
-                if Some(column) == self.spans && context.wants_labels() {
-                    let list =
-                        RawValue::from_string(if cell.trim().is_empty() { "[]" } else { cell.trim() }.to_owned());
-                    record.fields.insert(
-                        name,
-                        list.map_err(|error| place.error(format!("the spans are not valid JSON: {error}")))?,
-                    );
-                } else {
-                    let name = if column == self.column && name.eq_ignore_ascii_case("text") { "text" } else { &name };
-                    record.set_field(name, context.unguard(cell, &place));
-                }
-            }
-            let field = record.fields.get_index(self.column).map(|field| Column::Name(field.0.clone()));
-            if let Some(document) = json::document(record.fields, field, place, context)? {
+            let place = context.file.at(row.line);
+            self.check_width(&row, &place)?;
+            let fields = self.fields(&row, &place, context)?;
+            let field = self.text.map(|text| Column::Name(self.name(text)));
+            if let Some(document) = json::document(fields, field, place, context)? {
                 // Short rows are filled out, so that an added cell lands under its name.
-                let filling = self.separator.to_string().repeat(width.saturating_sub(row.cells.len()));
+                let filling =
+                    self.source.dialect().separator().to_string().repeat(width.saturating_sub(row.cells.len()));
                 remember(&mut self.input_lines, Role::Post, &(row.text + &filling));
                 return Ok(Some(Document { input_lines: recall(&mut self.input_lines), ..document }));
             }

@@ -15,6 +15,10 @@ impl Sample {
     /// How many rows are looked at.
     pub(crate) const ROWS: usize = 200;
 
+    pub(crate) fn of(rows: impl Iterator<Item = Row>) -> Self {
+        Self(rows.take(Self::ROWS).filter(|row| !row.is_blank()).collect())
+    }
+
     pub(crate) fn count(&self, column: usize, test: impl Fn(&str) -> bool) -> usize {
         self.0.iter().filter(|row| test(row.cell(column))).count()
     }

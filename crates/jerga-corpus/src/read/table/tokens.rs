@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use super::cells::{Dialect, Row};
 use super::header::Header;
 use super::layout::{self, Layout};
+use super::rows::RowSource;
 use super::sample::Sample;
 use super::{recall, remember};
 use crate::input_lines::{InputLines, Role};
-use crate::read::text::{MAX_RECORD, Text};
+use crate::read::text::MAX_RECORD;
 use crate::read::{Context, Labels, PostReader};
 use crate::{Document, Error, Hint, Place, Tag, WarningKind, count, quote};
 
@@ -25,8 +26,11 @@ pub(crate) fn is_document_marker(cell: &str, first: bool) -> bool {
     word.eq_ignore_ascii_case("docstart") && (word.len() < cell.len() || first && cell == "DOCSTART")
 }
 
-/// The key and value of `# key = value`.
+/// The key and value of `# key = value`, or of MultiCoNER's `# id value TAB domain=train`.
 fn keyed_comment(row: &Row) -> Option<(&str, &str)> {
+    if let Some((id, _)) = row.text.strip_prefix("# id ").and_then(|rest| rest.split_once("\tdomain=")) {
+        return Some(("id", id.trim_ascii()));
+    }
     let (key, value) = row.text.strip_prefix('#')?.split_once('=')?;
     let is_key = !key.trim().is_empty() && key.chars().all(|c| c.is_alphanumeric() || " ._-".contains(c));
     let is_tagged = row.cells.iter().skip(1).any(|cell| Tag::is_evident(cell))
@@ -66,7 +70,7 @@ impl Post {
 }
 
 pub(crate) struct Tokens {
-    text: Text,
+    source: RowSource,
     dialect: Dialect,
     header: Header,
     layout: Layout,
@@ -76,23 +80,25 @@ pub(crate) struct Tokens {
 }
 
 impl Tokens {
+    /// `width` is what the header or the first lines suggest.
     pub(crate) fn new(
-        mut text: Text,
-        dialect: Dialect,
+        mut source: RowSource,
+        width: usize,
         header: Option<Header>,
         mut input_lines: Option<InputLines>,
         context: &Context,
     ) -> Result<Self, Error> {
+        let dialect = source.dialect();
         let is_token = |row: &Row| {
             !row.is_blank()
                 && keyed_comment(row).is_none()
                 && !may_be_comment(row)
                 && !is_document_marker(row.cell(0), true)
         };
-        let in_a_hurry = context.options.labels == Labels::Ignored && text.is_stream();
+        let in_a_hurry = context.options.labels == Labels::Ignored && source.is_stream();
         let (mut ahead, mut sampled, mut bytes) = (VecDeque::new(), 0, 0);
         while sampled < Sample::ROWS && bytes < 1 << 20 {
-            let Some(row) = dialect.row(&mut text).transpose() else { break };
+            let Some(row) = source.token_row(width).transpose() else { break };
             let stop = row.as_ref().map_or_else(|error| error.fatal, |row| in_a_hurry && sampled > 0 && row.is_blank());
             sampled += usize::from(row.as_ref().is_ok_and(is_token));
             bytes += row.as_ref().map_or(100, |row| row.text.len() + 1);
@@ -116,7 +122,7 @@ impl Tokens {
             input_lines.iter_mut().for_each(|input_lines| input_lines.separator = ' ');
         }
         Ok(Self {
-            text,
+            source,
             dialect,
             header: header.unwrap_or_default(),
             layout,
@@ -174,7 +180,9 @@ impl Tokens {
         let found = if lacks_tag { "an empty tag".to_owned() } else { count(row.cells.len(), "column") };
         let error = place.error(format!("expected {expected}, found {found}: {}", quote(&row.text)));
         Err(error.hint(match self.dialect {
-            Dialect::Quoted(_) if row.text.matches('"').count() % 2 == 1 => "a token cannot hold a line break".into(),
+            Dialect::Quoted(_) if row.text.matches('"').count() % 2 == 1 => {
+                "put the cell in quotes, and double each quote inside it".into()
+            }
             _ if row.cells.len() <= width => Hint::NameTagColumn,
             Dialect::Columns => "a token may hold a space only where tabs separate the columns".into(),
             Dialect::Quoted(_) => "a cell that holds the separator must be in quotes".into(),
@@ -280,7 +288,7 @@ impl Tokens {
 impl PostReader for Tokens {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
         let mut post = Post::default();
-        while let Some(row) = self.ahead.pop_front().or_else(|| self.dialect.row(&mut self.text).transpose()) {
+        while let Some(row) = self.ahead.pop_front().or_else(|| self.source.token_row(self.layout.width).transpose()) {
             match row {
                 Err(error) if error.fatal => return Err(error),
                 Err(error) => drop(post.error.get_or_insert(error)),

@@ -144,6 +144,9 @@ fn whatsapp_is_read_in_any_locale() {
             assert_eq!(read("stdin", &chat, &raw(None)).unwrap().0.len(), 5);
         }
     }
+    assert_eq!(posts("a.txt", "[1/2/24, 9:05]\u{a0}A:\u{a0}hi"), ["1|A|1/2/24, 9:05|hi", ""]);
+    let error = read("a.txt", "[1/2/24, 9:05] A: a\r[1/2/24, 9:06] A: b", &raw(None)).unwrap_err();
+    assert!(error.message.contains("carriage return"), "{error}");
     let notes = "see you\n3/14/24, 9:05 PM - A: hi\n";
     assert_eq!(read("a.txt", notes, &raw(None)).unwrap().0.len(), 2);
 }

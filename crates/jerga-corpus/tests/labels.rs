@@ -48,7 +48,7 @@ fn an_unknown_tag_stays_unknown() {
 #[test]
 fn cells_may_hold_lists_and_line_breaks() {
     check("a.csv", ",tokens,ner_tags\n0,\"['en', \"\"l'a\"\"]\",\"['O', 'B-X']\"\n", "en [l'a X]", "");
-    check("a.csv", "tokens,ner_tags\n\"['en'\n 'Lima']\",['O' 'B-LOC']\n", "en [Lima LOC]", "");
+    check("a.csv", "Tokens,NER Tags\n\"['en'\n 'Lima']\",['O' 'B-LOC']\n", "en [Lima LOC]", "");
     check("a.csv", "text,entities\nen Lima,\"[(3, 7, 'LOC')]\"\n", "en [Lima LOC]", "");
     check("a.csv", "sentence_id,token,tag\n1,\"a\nb\",O\n1,\",O\n1,Lima,B-LOC\n", "a\nb \" [Lima LOC]", "");
     let error = read("a.csv", "tokens,tags\n['a' ... 'z'],['O' ... 'O']\n", &Options::default()).unwrap_err();

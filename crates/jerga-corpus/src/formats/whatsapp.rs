@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{Format, InputFormat, Open};
 use crate::read::detect::Head;
-use crate::read::text::{MAX_RECORD, Text, is_blank};
+use crate::read::text::{MAX_RECORD, Text, is_blank, lone_carriage_return};
 use crate::read::{Context, Labels, PostReader};
 use crate::{Document, Error, quote};
 
@@ -80,7 +80,7 @@ impl Phone {
     fn split(self, line: &str) -> Option<(String, &str)> {
         let line = line.trim_start_matches(is_direction_mark);
         let (stamp, rest) = match self {
-            Self::Iphone => line.strip_prefix('[')?.split_once("] ")?,
+            Self::Iphone => line.strip_prefix('[')?.split_once(']').map(|(stamp, rest)| (stamp, rest.trim_start()))?,
             Self::Android => {
                 line.split_once(" - ").filter(|(stamp, _)| stamp.len() < MAX_STAMP).or(line.split_once(" – "))?
             }
@@ -115,7 +115,9 @@ impl Phone {
 
 /// The sender and the message. A notice has no sender, but may quote a group's name that has a colon.
 fn split_sender(rest: &str) -> Option<(&str, &str)> {
-    rest.split_once(": ").filter(|(sender, _)| !sender.contains(['"', '“', '„', '«', '\n']))
+    let colon = rest.match_indices(':').find(|&(at, _)| rest[at + 1..].starts_with([' ', '\u{a0}']))?.0;
+    Some((&rest[..colon], rest[colon + 1..].strip_prefix([' ', '\u{a0}'])?))
+        .filter(|(sender, _)| !sender.contains(['"', '“', '„', '«', '\n']))
 }
 
 /// The first line starts a message or a notice, and some line has a sender.
@@ -174,6 +176,9 @@ impl PostReader for Chat {
             else {
                 return Err(place.error(format!("expected a date, a time and a sender, found {}", quote(&line.text))));
             };
+            if rest.split('\r').skip(1).any(|later| phone.split(later).is_some()) {
+                return Err(lone_carriage_return(&place).fatal());
+            }
             let mut rest = rest.to_owned();
             self.read_rest(&mut rest, phone)?;
             self.messages += 1;

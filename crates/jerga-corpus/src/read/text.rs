@@ -55,6 +55,12 @@ pub(crate) fn is_blank(text: &str) -> bool {
     text.trim_ascii().is_empty()
 }
 
+pub(crate) fn lone_carriage_return(place: &Place) -> Error {
+    place
+        .error("a line ends in a lone carriage return, as on old Macs")
+        .hint("save the file with LF or CRLF line endings")
+}
+
 /// A file's text.
 pub(crate) struct Text {
     input: Box<dyn BufRead + Send>,

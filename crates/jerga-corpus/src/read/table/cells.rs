@@ -3,7 +3,7 @@
 //! Quotes are read here and not by the `csv` crate, which passes over a stray quote in silence
 //! and so can swallow the rest of a file. In a table of tokens, `"` is often just a token.
 
-use crate::read::text::{Line, Text, is_blank};
+use crate::read::text::{Line, Text, is_blank, lone_carriage_return};
 use crate::{Error, count, quote};
 
 /// The most cells in a row.
@@ -113,8 +113,7 @@ impl Dialect {
     pub(crate) fn row(self, text: &mut Text) -> Result<Option<Row>, Error> {
         let Some(Line { number, text: line, .. }) = text.next_line()? else { return Ok(None) };
         if line.trim_ascii_end().contains('\r') {
-            let error = text.file.at(number).error("a line ends in a lone carriage return, as on old Macs");
-            return Err(error.hint("save the file with LF or CRLF line endings"));
+            return Err(lone_carriage_return(&text.file.at(number)));
         }
         checked(self.row_of(number, line), text).map(Some)
     }

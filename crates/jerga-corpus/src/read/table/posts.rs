@@ -47,7 +47,7 @@ pub(super) fn token_lists(header: &Header, sample: &Sample, options: &Options) -
     let has_tags = header.find(&TAG_NAMES).is_some_and(|column| sample.mostly(column, is_list));
     let usual = || header.find(&TOKEN_NAMES).or_else(|| header.texts().filter(|_| has_tags && options.field.is_none()));
     let column = options.token_column.as_ref().map_or_else(usual, |column| header.chosen(column))?;
-    sample.mostly(column, is_list).then_some(column)
+    (2 * sample.count(column, is_list) >= sample.0.len().max(1)).then_some(column)
 }
 
 fn label_column(header: &Header, sample: &Sample, options: &Options) -> Option<usize> {
@@ -145,7 +145,7 @@ impl PostReader for Posts {
         let width = self.header.names.len();
         // The record has these columns under their fields' names.
         context.options.token_column = None;
-        if let Some(labels) = self.labels.filter(|_| context.options.tag_column.is_some()) {
+        if let Some(labels) = self.labels {
             context.options.tag_column = Some(Column::Name(self.name(labels)));
         }
         while let Some(row) = self.source.post_row(width)? {

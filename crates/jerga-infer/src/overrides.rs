@@ -3,25 +3,34 @@
 use std::ops::Range;
 
 use jerga_corpus::read::{Lists, Name};
-use jerga_corpus::{Error, Label, list, quote};
+use jerga_corpus::{Error, Label, Span, list, quote};
 use jerga_model::Fingerprint;
 use jerga_text::names::{self, Keys, Mention};
+use jerga_text::{Unit, UnitKind, tokenize, units};
 
-use crate::decode::TokenSpan;
+use crate::Post;
 
 /// The entries of a list, by key. One that is in lower case matches in any case.
 #[derive(Default)]
 struct NameIndex(Vec<(String, Vec<Name>)>);
 
-/// Which of the letters of `words` are capitals.
-fn capitals<'a>(words: &'a [&'a str]) -> impl Iterator<Item = bool> {
-    let letters = words.iter().filter(|&&word| word != "&amp;").flat_map(|word| word.chars());
-    letters.filter(|c| c.is_uppercase() || c.is_lowercase()).map(char::is_uppercase)
+/// Which of the letters of `units` are capitals. A letter that is typed again counts once.
+fn capitals(units: &[Unit<'_>]) -> Vec<bool> {
+    let is_cased = |c: &char| c.is_uppercase() || c.is_lowercase();
+    let mut letters: Vec<char> = units.iter().flat_map(|unit| unit.form.chars()).filter(is_cased).collect();
+    letters.dedup();
+    letters.into_iter().map(char::is_uppercase).collect()
 }
 
 impl NameIndex {
     fn new(lists: &Lists) -> Self {
-        Self(lists.by_key().into_iter().map(|(key, names)| (key, names.into_iter().cloned().collect())).collect())
+        Self(
+            lists
+                .by_key(names::plain_key)
+                .into_iter()
+                .map(|(key, names)| (key, names.into_iter().cloned().collect()))
+                .collect(),
+        )
     }
 
     fn all(&self) -> impl Iterator<Item = &Name> {
@@ -29,11 +38,10 @@ impl NameIndex {
     }
 
     /// The entries that fit `mention`: those that have its capitals, and then those in lower case.
-    fn matching<'a>(&'a self, mention: &Mention, words: &'a [&str]) -> impl Iterator<Item = &'a Name> + use<'a> {
+    fn matching<'a>(&'a self, mention: &Mention, among: &[Unit<'_>]) -> impl Iterator<Item = &'a Name> + use<'a> {
         let entries = self.0[mention.name].1.iter();
-        let words = &words[mention.tokens.clone()];
-        let has_same_capitals =
-            move |entry: &&Name| capitals(&names::words(&entry.text).collect::<Vec<_>>()).eq(capitals(words));
+        let written = capitals(&among[mention.tokens.clone()]);
+        let has_same_capitals = move |entry: &&Name| capitals(&units(&entry.text, &tokenize(&entry.text))) == written;
         let in_lower_case = entries.clone().filter(|entry| !entry.text.contains(char::is_uppercase));
         entries.filter(has_same_capitals).chain(in_lower_case)
     }
@@ -85,30 +93,49 @@ impl Overrides {
         Fingerprint::of(&entries)
     }
 
-    /// Changes the `entities` among the `tokens` of `text`. The leftmost longest always-names replace any entity that
-    /// they touch.
-    pub(crate) fn apply(&self, text: &str, tokens: &[Range<usize>], entities: &mut Vec<TokenSpan>) {
+    /// Changes the `entities` that were found among the `tokens` of `post`. The leftmost longest always-names replace
+    /// any entity that they touch.
+    pub(crate) fn apply(&self, post: Post<'_>, tokens: &[Range<usize>], entities: &mut Vec<Span>) {
         if self.always.0.is_empty() && self.never.0.is_empty() {
             return;
         }
-        let words: Vec<&str> = tokens.iter().map(|token| &text[token.clone()]).collect();
-        entities.retain(|entity| !self.is_banned(&words[entity.tokens.clone()], &entity.label));
-
-        let label = |mention: &Mention| self.always.matching(mention, &words).next().map(|entry| entry.label.clone());
-        let mentions = self.always.0.mentions(&words).into_iter().filter(|mention| label(mention).is_some());
-        let forced = names::longest(mentions);
+        let units = units(post.text, tokens);
+        entities.retain(|entity| !self.is_banned(entity, &units));
+        let mut forced = self.always_names(&units);
+        // A post that came with tokens has entities of whole tokens.
+        if post.tokens.is_some() {
+            let widened = |name: &Span| Span::over(&tokens[name.tokens(tokens)], name.label().clone()).with_score(1.0);
+            forced = forced.iter().map(widened).collect();
+            forced.dedup_by(|next, kept| next.range().start < kept.range().end);
+        }
         entities.retain(|entity| {
-            let next = forced.partition_point(|name| name.tokens.end <= entity.tokens.start);
-            forced.get(next).is_none_or(|name| entity.tokens.end <= name.tokens.start)
+            let next = forced.partition_point(|name| name.range().end <= entity.range().start);
+            forced.get(next).is_none_or(|name| entity.range().end <= name.range().start)
         });
-        let certain = |name: Mention| Some(TokenSpan { label: label(&name)?, tokens: name.tokens, score: 1.0 });
-        entities.extend(forced.into_iter().filter_map(certain));
-        entities.sort_by_key(|entity| entity.tokens.start);
+        entities.extend(forced);
+        entities.sort_by_key(|entity| entity.range().start);
     }
 
-    fn is_banned(&self, name: &[&str], label: &Label) -> bool {
-        let whole = self.never.0.mentions(name).into_iter().find(|mention| mention.tokens.len() == name.len());
-        whole.is_some_and(|mention| self.never.matching(&mention, name).any(|entry| rules_out(entry, label)))
+    fn always_names(&self, units: &[Unit<'_>]) -> Vec<Span> {
+        let label = |mention: &Mention| self.always.matching(mention, units).next().map(|entry| entry.label.clone());
+        let mentions = names::mentions_among(&self.always.0[..], units).into_iter();
+        let certain = |mention: Mention| {
+            let range = units[mention.tokens.start].range.start..units[mention.tokens.end - 1].range.end;
+            Some(Span::new(range, label(&mention)?)?.with_score(1.0))
+        };
+        names::longest(mentions.filter(|mention| label(mention).is_some())).into_iter().filter_map(certain).collect()
+    }
+
+    /// Whether `entity` is a never-name, with nothing but affixes around it.
+    fn is_banned(&self, entity: &Span, units: &[Unit<'_>]) -> bool {
+        let units = &units[units.partition_point(|unit| unit.range.end <= entity.range().start)..];
+        let units = &units[..units.partition_point(|unit| unit.range.start < entity.range().end)];
+        let is_whole = |mention: &Mention| {
+            let mut others = units[..mention.tokens.start].iter().chain(&units[mention.tokens.end..]);
+            others.all(|unit| unit.kind == UnitKind::Affix)
+        };
+        let mut mentions = names::mentions_among(&self.never.0[..], units).into_iter().filter(is_whole);
+        mentions.any(|mention| self.never.matching(&mention, units).any(|entry| rules_out(entry, entity.label())))
     }
 }
 

@@ -143,10 +143,11 @@ impl Predictor {
             keep_core_entities(window, found, &mut entities[*post]);
         }
 
-        let spans = posts.iter().zip(&tokens).zip(entities).map(|((post, tokens), mut entities)| {
-            self.overrides.apply(post.text, tokens, &mut entities);
+        let spans = posts.iter().zip(&tokens).zip(entities).map(|((&post, tokens), entities)| {
             let span = |entity: TokenSpan| Span::over(&tokens[entity.tokens], entity.label).with_score(entity.score);
-            entities.into_iter().map(span).collect()
+            let mut spans = entities.into_iter().map(span).collect();
+            self.overrides.apply(post, tokens, &mut spans);
+            spans
         });
         Some(spans.collect())
     }

@@ -9,10 +9,12 @@ pub mod names;
 mod normalize;
 mod offsets;
 mod tokenize;
+mod units;
 mod window;
 
 pub use casing::{Capitals, CharCase, WordCase};
 pub use normalize::{Normalizer, Placeholders};
 pub use offsets::{OffsetMap, OffsetUnit, UnknownUnit};
 pub use tokenize::tokenize;
+pub use units::{Unit, UnitKind, units};
 pub use window::{Window, WindowSize};

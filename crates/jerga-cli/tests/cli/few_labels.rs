@@ -113,6 +113,17 @@ fn files_that_do_not_go_together_are_refused() {
 }
 
 #[test]
+fn a_listed_name_is_its_own_letters_in_raw_text_and_its_token_among_tokens() {
+    let desk = Desk::new();
+    desk.write("always.tsv", "Zorro\tPER\n");
+    desk.write("never.txt", "Miami\n");
+    let tag = "tag --always always.tsv --never never.txt";
+    let ran = desk.pipe(tag, "#VivaZorro\n@Zorro\nZorro'nun\n#zorro\nvamos a Miamiii\n");
+    assert_eq!(ran.entities(), ["Zorro/PER", "Zorro/PER", "Zorro/PER", "", ""]);
+    assert_eq!(desk.pipe(&format!("{tag} --from conll"), "#ZorroZorro\n").entities(), ["#ZorroZorro/PER"]);
+}
+
+#[test]
 fn always_and_never_lists_overrule_the_model() {
     let (desk, posts) = (Desk::new(), "pero esta twitteando desde Miami con Shakira\nvamos a Miami Heat , LOL\n");
     desk.write("always.tsv", "Miami Heat\tORG\nlol\tPER\nVamos\tPER\n");

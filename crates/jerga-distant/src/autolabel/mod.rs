@@ -97,7 +97,7 @@ impl Labeller<'_> {
 
     /// Labels `posts`.
     pub fn label(&self, posts: &[Document]) -> Labelling {
-        let (mut names, mut labelling) = (self.lists.by_key(), Labelling::default());
+        let (mut names, mut labelling) = (self.lists.by_key(names::key), Labelling::default());
         let mut mentions: Vec<Vec<Mention>> = posts.par_iter().map(|post| names.mentions(&post.words())).collect();
         if self.filter {
             labelling.filtered = self.sift(&mut names, posts, &mentions);

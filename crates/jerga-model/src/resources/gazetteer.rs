@@ -70,7 +70,7 @@ impl Gazetteer {
         let lists: Vec<Label> = source.by_label().into_keys().cloned().collect();
         let mut names = BTreeMap::new();
         let mut counts = BTreeMap::<String, Vec<u32>>::new();
-        for (key, spellings) in source.by_key() {
+        for (key, spellings) in source.by_key(names::key) {
             let words: Vec<_> = names::words(&spellings[0].text).map(names::fold).collect();
             let mut bits = vec![0; lists.len().div_ceil(8)];
             for list in (0..lists.len()).filter(|&list| spellings.iter().any(|name| name.label == lists[list])) {

@@ -3,11 +3,14 @@
 //! A name and a run of tokens match when they have the same key. A key leaves out what writers and
 //! tokenizers disagree on: case, accents, the shape of an apostrophe, and spaces around punctuation.
 
+mod among_units;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+pub use self::among_units::{mentions_among, plain_key};
 use crate::chars::{is_apostrophe, is_invisible, is_mark, is_word};
 use crate::tokenize;
 
@@ -70,6 +73,12 @@ pub trait Keys {
         low
     }
 
+    /// Whether any key starts with `prefix`.
+    fn has_prefix(&self, prefix: &str) -> bool {
+        let first = self.seek(prefix);
+        first < self.size() && self.get(first).starts_with(prefix.as_bytes())
+    }
+
     /// The number of exactly `key`.
     fn find(&self, key: &str) -> Option<usize> {
         Some(self.seek(key)).filter(|&number| number < self.size() && self.get(number) == key.as_bytes())
@@ -104,7 +113,7 @@ impl<T> Keys for [(String, T)] {
     }
 }
 
-/// A run of tokens that spells a name.
+/// A run of tokens, or of units, that spells a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mention {
     /// The tokens.

@@ -1,5 +1,7 @@
 //! Opens the transformer that a recipe names.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -42,19 +44,25 @@ fn from_model(model: &Model, layers: usize) -> Result<Pretrained, EncoderError> 
     Ok(Pretrained { name: encoder.name().to_owned(), transformer })
 }
 
+/// A checkpoint is gigabytes, of which a recipe may read a small part.
+#[allow(unsafe_code)]
+fn map(path: &Path) -> io::Result<Storage> {
+    // SAFETY: the bytes are only read. A download replaces the file by renaming, and nothing of jerga's writes into it.
+    Ok(Arc::new(unsafe { memmap2::Mmap::map(&File::open(path)?)? }))
+}
+
 fn from_checkpoint(name: &str, layers: usize, monitor: &Monitor<'_>) -> Result<Pretrained, EncoderError> {
     let folder = Some(Path::new(name)).filter(|folder| folder.is_dir());
-    let read = |file: &'static str| {
-        let path = match folder {
-            Some(folder) => folder.join(file),
-            None => Repository::new(name).ok_or(EncoderError::NotFound)?.file(file, monitor)?,
-        };
-        std::fs::read(path).map_err(|cause| EncoderError::Read { file, cause })
+    let path_of = |file: &'static str| match folder {
+        Some(folder) => Ok::<_, EncoderError>(folder.join(file)),
+        None => Ok(Repository::new(name).ok_or(EncoderError::NotFound)?.file(file, monitor)?),
     };
+    let read = |file| std::fs::read(path_of(file)?).map_err(|cause| EncoderError::Read { file, cause });
     let checkpoint = Checkpoint::new(&read("config.json")?)?;
     check_depth(checkpoint.shape.layers, layers)?;
     let tokenizer = read("tokenizer.json")?;
-    let tensors: Storage = Arc::new(read("model.safetensors")?);
+    let file = "model.safetensors";
+    let tensors = map(&path_of(file)?).map_err(|cause| EncoderError::Read { file, cause })?;
     let transformer = Transformer::new(checkpoint.weights(&tensors, tokenizer, layers)?)?;
     let name = folder.and_then(Path::file_name).map_or(name.into(), |name| name.to_string_lossy());
     Ok(Pretrained { name: name.into_owned(), transformer })

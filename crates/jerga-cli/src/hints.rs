@@ -99,6 +99,7 @@ fn for_training_error(error: &Error) -> Option<String> {
         Error::InitIsEnsemble { .. } => "give --init one of the models that were joined",
         Error::InitChangesNetwork { .. } => "with --init, leave out --recipe, and --set only training keys",
         Error::StudentHasOtherScheme { .. } => "leave out --set model.tags",
+        Error::OtherUnits { .. } => "train them with the same --set model.units",
         Error::NoGpuFeature => "install it with --features cuda or --features wgpu",
         Error::NoGpu(_) => "check its driver, or pass --device cpu",
         Error::CheckpointOfOtherRun(_) => "resume with the arguments that the run had, or delete it to start again",
@@ -118,6 +119,7 @@ pub(crate) fn describe_warning(warning: &Warning) -> String {
         Warning::LabelsOnlyInDev(_) | Warning::LabelsOnlyInPartial(_) | Warning::LabelSetsDiffer { .. } => {
             Some(MAP_LABELS.into())
         }
+        Warning::NeedsUnits => Some("pass --set model.units=true".into()),
         Warning::CacheNotWritten(_) => Some("--cache DIR gives it another".into()),
         Warning::CheckpointNotUsed(_) => Some("to go on from it instead, press Ctrl-C and pass --resume".into()),
         _ => None,

@@ -121,7 +121,8 @@ pub fn check(splits: &[Vec<Document>], enough: usize) -> Vec<Finding> {
 
 /// `PERS` and `PER`, `Loc` and `LOC`, `OGR` and `ORG`; but not `person-actor` and `person`.
 fn are_alike(a: &str, b: &str) -> bool {
-    let (a, b) = (a.to_lowercase(), b.to_lowercase());
+    let a = a.to_lowercase();
+    let b = b.to_lowercase();
     let (short, long) = if a.len() <= b.len() { (&a, &b) } else { (&b, &a) };
     let is_spelt_out = long.strip_prefix(short.as_str()).is_some_and(|rest| rest.chars().all(char::is_alphabetic));
     let is_numbered = [short, long].iter().all(|label| label.ends_with(|c: char| c.is_ascii_digit()));
@@ -181,7 +182,8 @@ fn repeats(splits: &[Vec<Document>]) -> Vec<Finding> {
     }
     let mut findings = Vec::new();
     for (_, copies) in seen.iter().filter(|(text, copies)| !text.is_empty() && copies.len() > 1) {
-        let (first, text) = (copies[0].1, quote(copies[0].1.text()));
+        let first = copies[0].1;
+        let text = quote(copies[0].1.text());
         let by_split: Vec<_> = copies.chunk_by(|a, b| a.0 == b.0).collect();
         for copies in by_split.iter().filter(|copies| copies.len() > 1) {
             let differ = if copies.iter().all(|(_, post)| names(post) == names(copies[0].1)) {

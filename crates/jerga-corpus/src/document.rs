@@ -67,6 +67,23 @@ impl Span {
         (!range.is_empty()).then(|| Self { range, ..self.clone() })
     }
 
+    /// `spans`, which are in order, each with all of any of the `tokens` that it touches. Of two that then overlap, the
+    /// likelier stays.
+    pub fn widen(spans: Vec<Self>, tokens: &[Range<usize>]) -> Vec<Self> {
+        let mut widened: Vec<Self> = Vec::with_capacity(spans.len());
+        for mut span in spans {
+            if let touched @ [first, ..] = &tokens[span.tokens(tokens)] {
+                span.range = span.range.start.min(first.start)..span.range.end.max(touched[touched.len() - 1].end);
+            }
+            match widened.last_mut().filter(|last| span.range.start < last.range.end) {
+                Some(last) if last.score < span.score => *last = span,
+                Some(_) => {}
+                None => widened.push(span),
+            }
+        }
+        widened
+    }
+
     pub(crate) fn key(&self) -> (usize, usize, &Label) {
         (self.range.start, self.range.end, &self.label)
     }
@@ -104,7 +121,8 @@ impl Document {
 
     /// A post of `words` with a space between them. None is empty.
     pub fn from_words(words: &[impl AsRef<str>], place: Place) -> Self {
-        let (mut text, mut tokens) = (String::new(), Vec::with_capacity(words.len()));
+        let mut text = String::new();
+        let mut tokens = Vec::with_capacity(words.len());
         for word in words {
             text.extend((!tokens.is_empty()).then_some(' '));
             tokens.push(text.len()..text.len() + word.as_ref().len());
@@ -116,7 +134,8 @@ impl Document {
     /// A post whose tokens are `words`, if `text` is those words with only spaces between them.
     pub(crate) fn from_text_and_words(text: &str, words: &[impl AsRef<str>], place: Place) -> Option<Self> {
         let is_gap = |gap: &str| jerga_text::tokenize(gap).is_empty();
-        let (mut end, mut tokens) = (0, Vec::with_capacity(words.len()));
+        let mut end = 0;
+        let mut tokens = Vec::with_capacity(words.len());
         for word in words.iter().map(AsRef::as_ref) {
             let start = end + text[end..].find(word).filter(|&gap| is_gap(&text[end..end + gap]))?;
             end = start + word.len();
@@ -171,6 +190,23 @@ impl Document {
     pub fn with_spans(self, mut spans: Vec<Span>) -> Self {
         spans.sort_by(|a, b| a.key().cmp(&b.key()));
         Self { spans, tags: Vec::new(), ..self }
+    }
+
+    /// The `predicted` spans as they are scored against this post's own. One that is inside a hashtag or a handle counts
+    /// as all of it, if that is one of the post's tokens, or if one of the post's spans has all of it.
+    pub fn comparable(&self, predicted: Vec<Span>) -> Vec<Span> {
+        if predicted.is_empty() || !self.text.contains(['#', '@', '＃', '＠']) {
+            return predicted;
+        }
+        let is_marked = |token: &Range<usize>| {
+            let span = self.spans.get(self.spans.partition_point(|span| span.range.end <= token.start));
+            span.is_some_and(|span| span.range.start <= token.start && token.end <= span.range.end)
+        };
+        let mut tokens = self.tokenize().into_owned();
+        tokens.retain(|token| {
+            jerga_text::has_sign(&self.text[token.clone()]) && (self.tokens.is_some() || is_marked(token))
+        });
+        Span::widen(predicted, &tokens)
     }
 
     /// Renames or removes its labels.

@@ -62,7 +62,8 @@ impl Repairs {
         let tokens = document.tokenize().into_owned();
         self.trim(document, &tokens, warnings)?;
         self.separate(document, warnings)?;
-        let (mut spans, mut cuts) = (Vec::new(), Vec::new());
+        let mut spans = Vec::new();
+        let mut cuts = Vec::new();
         for span in &document.spans {
             let touched = &tokens[span.tokens(&tokens)];
             let whole = Span::over(touched, span.label().clone()).range();
@@ -71,11 +72,18 @@ impl Repairs {
                     spans.push(span.clone());
                     continue;
                 }
+                // Such a script has no tokens to cut.
+                Misaligned::Split if document.text[whole.clone()].contains(jerga_text::is_unspaced) => {
+                    cuts.extend([span.range().start, span.range().end]);
+                    spans.push(span.clone());
+                    continue;
+                }
                 Misaligned::Split => (Some(span.clone()), "the token was split there"),
                 Misaligned::Expand => (span.moved(whole), "widened to whole tokens"),
                 Misaligned::Skip => (None, "left out"),
                 Misaligned::Error => {
-                    let (name, around) = (quote(&document.text[span.range()]), quote(&document.text[whole]));
+                    let name = quote(&document.text[span.range()]);
+                    let around = quote(&document.text[whole]);
                     let error = document.place.error(format!("the span {name} cuts a token in {around}"));
                     return Err(error.hint(Hint::ChangeRule(WarningKind::Misaligned)));
                 }
@@ -94,7 +102,8 @@ impl Repairs {
     fn trim(self, document: &mut Document, tokens: &[Range<usize>], warnings: &mut Warnings) -> Result<(), Error> {
         let mut spans = Vec::new();
         for span in &document.spans {
-            let (range, touched) = (span.range(), &tokens[span.tokens(tokens)]);
+            let range = span.range();
+            let touched = &tokens[span.tokens(tokens)];
             let ends = touched.first().zip(touched.last());
             let trimmed =
                 ends.and_then(|(first, last)| span.moved(first.start.max(range.start)..last.end.min(range.end)));

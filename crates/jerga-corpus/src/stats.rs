@@ -66,10 +66,12 @@ fn script(token: &str) -> Option<&'static str> {
 impl Stats {
     /// Counts `documents`.
     pub fn of(documents: &[Document]) -> Self {
-        let (mut stats, mut lengths) = (Self { posts: documents.len(), ..Self::default() }, Vec::new());
+        let mut stats = Self { posts: documents.len(), ..Self::default() };
+        let mut lengths = Vec::new();
         let mut names: BTreeMap<Label, (HashSet<String>, Vec<usize>)> = BTreeMap::new();
         for document in documents {
-            let (text, tokens) = (document.text(), document.tokenize());
+            let text = document.text();
+            let tokens = document.tokenize();
             let scripts: Vec<_> = tokens.iter().map(|token| script(&text[token.clone()])).collect();
             scripts.iter().for_each(|script| *stats.scripts.entry(script.unwrap_or("None")).or_default() += 1);
             stats.mixed_script_posts += usize::from(scripts.iter().flatten().collect::<HashSet<_>>().len() > 1);

@@ -1,8 +1,9 @@
 //! Posts as sequences of word pieces.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use jerga_text::{Window, WindowSize};
+use jerga_text::{ATTACHED, Window, WindowSize};
 
 use crate::Transformer;
 
@@ -10,7 +11,7 @@ use crate::Transformer;
 pub struct Batch {
     /// The windows, with their opening and closing pieces.
     pub sequences: Vec<Vec<u32>>,
-    /// The rows of each word's pieces, counted through all the sequences.
+    /// The rows of each word's pieces, counted through all the sequences. Words that are [`ATTACHED`] may share one.
     pub words: Vec<Vec<usize>>,
 }
 
@@ -25,17 +26,26 @@ impl Batch {
         let mut rows = 0;
         for post in posts {
             let mut pieces = Vec::<u32>::new();
-            let mut word_of_piece = Vec::new();
-            for &word in post {
-                pieces.extend(&*pieces_by_word.entry(word).or_insert_with(|| transformer.pieces().of(word)));
-                word_of_piece.resize(pieces.len(), batch.words.len());
-                batch.words.push(Vec::new());
+            let mut of_words: Vec<Range<usize>> = Vec::new();
+            for run in post.chunk_by(|_, next| next.starts_with(ATTACHED)) {
+                let start = pieces.len();
+                if let &[word] = run {
+                    let word = word.trim_start_matches(ATTACHED);
+                    pieces.extend(&*pieces_by_word.entry(word).or_insert_with(|| transformer.pieces().of(word)));
+                    of_words.push(start..pieces.len());
+                } else {
+                    let (more, shares) = transformer.pieces().of_run(run);
+                    pieces.extend(more);
+                    of_words.extend(shares.into_iter().map(|share| start + share.start..start + share.end));
+                }
             }
+            let mut row_of_piece = Vec::with_capacity(pieces.len());
             for Window { seen, core } in window_size.windows(pieces.len()) {
-                core.for_each(|piece| batch.words[word_of_piece[piece]].push(rows + 1 + piece - seen.start));
+                row_of_piece.extend(core.map(|piece| rows + 1 + piece - seen.start));
                 rows += seen.len() + 2;
                 batch.sequences.push([&[opening], &pieces[seen], &[closing]].concat());
             }
+            batch.words.extend(of_words.into_iter().map(|pieces| row_of_piece[pieces].to_vec()));
         }
         batch
     }

@@ -1,7 +1,9 @@
 //! Cuts words into a transformer's pieces.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
+use jerga_text::ATTACHED;
 use tokenizers::Tokenizer;
 
 use crate::Error;
@@ -46,9 +48,35 @@ impl Pieces {
     pub fn of(&self, word: &str) -> Vec<u32> {
         let encoding = self.tokenizer.encode_fast(format!(" {}", &word[..word.floor_char_boundary(MAX_BYTES)]), false);
         let pieces = encoding.iter().flat_map(|encoding| encoding.get_ids()).take(MAX_PIECES);
-        let pieces: Vec<u32> =
-            pieces.map(|&piece| if self.special.contains(&piece) { self.unknown } else { piece }).collect();
+        let pieces: Vec<u32> = pieces.map(|&piece| self.ordinary(piece)).collect();
         if pieces.is_empty() { vec![self.unknown] } else { pieces }
+    }
+
+    fn ordinary(&self, piece: u32) -> u32 {
+        if self.special.contains(&piece) { self.unknown } else { piece }
+    }
+
+    /// The pieces of words that have no spaces between them, and which of those each word touches: at least one.
+    pub(crate) fn of_run(&self, words: &[&str]) -> (Vec<u32>, Vec<Range<usize>>) {
+        let mut text = String::from(" ");
+        let mut ranges = Vec::with_capacity(words.len());
+        for word in words.iter().map(|word| word.trim_start_matches(ATTACHED)) {
+            let start = text.len();
+            text.push_str(&word[..word.floor_char_boundary(MAX_BYTES)]);
+            ranges.push(start..text.len());
+        }
+        let Some(encoding) = self.tokenizer.encode(text, false).ok().filter(|encoding| !encoding.is_empty()) else {
+            return (vec![self.unknown], vec![0..1; words.len()]);
+        };
+        let offsets = encoding.get_offsets();
+        let touched = |word: Range<usize>| {
+            let first = offsets.partition_point(|&(_, end)| end <= word.start).min(offsets.len() - 1);
+            first..offsets.partition_point(|&(start, _)| start < word.end).max(first + 1)
+        };
+        (
+            encoding.get_ids().iter().map(|&piece| self.ordinary(piece)).collect(),
+            ranges.into_iter().map(touched).collect(),
+        )
     }
 
     /// Each piece that is whole characters, and its text, with a space before it if it starts a word.

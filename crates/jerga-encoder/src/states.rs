@@ -49,7 +49,7 @@ impl LayerSelection {
     }
 }
 
-/// The word that a piece counts towards, and by how much.
+/// A word that a piece counts towards, and by how much.
 #[derive(Clone, Copy)]
 struct Pooled {
     word: usize,
@@ -75,9 +75,9 @@ impl Transformer {
         let batch = Batch::new(self, posts);
         let width = self.shape().width;
         let groups = selection.layers.len();
-        let mut pooling = vec![None; batch.sequences.iter().map(Vec::len).sum()];
+        let mut pooling = vec![Vec::new(); batch.sequences.iter().map(Vec::len).sum()];
         for (word, rows) in batch.words.iter().map(|rows| selection.pooled(rows)).enumerate() {
-            rows.iter().for_each(|&row| pooling[row] = Some(Pooled { word, weight: 1.0 / rows.len() as f32 }));
+            rows.iter().for_each(|&row| pooling[row].push(Pooled { word, weight: 1.0 / rows.len() as f32 }));
         }
         let mut states = vec![0.0; batch.words.len() * groups * width];
         let mut standardized = vec![0.0; width];
@@ -85,8 +85,10 @@ impl Transformer {
         for sequences in passes(&batch.sequences) {
             self.run(sequences, selection.depth(), |layer, probe, values| {
                 for (group, layer_weight) in selection.groups_with(layer).filter(|_| probe == Probe::Output) {
-                    for (row, pooled) in values.chunks(width).zip(&pooling[first_row..]) {
-                        let Some(Pooled { word, weight }) = *pooled else { continue };
+                    let rows = values.chunks(width).zip(&pooling[first_row..]);
+                    for (row, &Pooled { word, weight }) in
+                        rows.flat_map(|(row, words)| words.iter().map(move |word| (row, word)))
+                    {
                         standardized.copy_from_slice(row);
                         self.standardize(layer, &mut standardized);
                         add_scaled(

@@ -8,8 +8,6 @@ use jerga_model::Fingerprint;
 use jerga_text::names::{self, Keys, Mention};
 use jerga_text::{Unit, UnitKind, tokenize, units};
 
-use crate::Post;
-
 /// The entries of a list, by key. One that is in lower case matches in any case.
 #[derive(Default)]
 struct NameIndex(Vec<(String, Vec<Name>)>);
@@ -93,21 +91,15 @@ impl Overrides {
         Fingerprint::of(&entries)
     }
 
-    /// Changes the `entities` that were found among the `tokens` of `post`. The leftmost longest always-names replace
+    /// Changes the `entities` that were found among the `tokens` of `text`. The leftmost longest always-names replace
     /// any entity that they touch.
-    pub(crate) fn apply(&self, post: Post<'_>, tokens: &[Range<usize>], entities: &mut Vec<Span>) {
+    pub(crate) fn apply(&self, text: &str, tokens: &[Range<usize>], entities: &mut Vec<Span>) {
         if self.always.0.is_empty() && self.never.0.is_empty() {
             return;
         }
-        let units = units(post.text, tokens);
+        let units = units(text, tokens);
         entities.retain(|entity| !self.is_banned(entity, &units));
-        let mut forced = self.always_names(&units);
-        // A post that came with tokens has entities of whole tokens.
-        if post.tokens.is_some() {
-            let widened = |name: &Span| Span::over(&tokens[name.tokens(tokens)], name.label().clone()).with_score(1.0);
-            forced = forced.iter().map(widened).collect();
-            forced.dedup_by(|next, kept| next.range().start < kept.range().end);
-        }
+        let forced = self.always_names(&units);
         entities.retain(|entity| {
             let next = forced.partition_point(|name| name.range().end <= entity.range().start);
             forced.get(next).is_none_or(|name| entity.range().end <= name.range().start)

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use jerga_corpus::{Document, Label, Span};
 use jerga_kernels::Precision;
-use jerga_model::{Combiner, Model};
-use jerga_text::Window;
+use jerga_model::{Combiner, Description, Model};
+use jerga_text::{Sequence, Window};
 
 use crate::decode::{PostLattices, TagPair, TokenSpan};
 use crate::ensemble::Ensemble;
@@ -40,10 +40,17 @@ impl<'a> From<&'a Document> for Post<'a> {
 pub struct Attention {
     /// The names of the sources, such as a language's word vectors or `chars`.
     pub sources: Vec<String>,
-    /// The tokens, as byte ranges of the text.
+    /// The tokens, or their units if the network reads those, as byte ranges of the text.
     pub tokens: Vec<Range<usize>>,
     /// For each token, a weight for each source. They add up to 1.
     pub weights: Vec<Vec<f32>>,
+}
+
+/// A post's tokens, and what the model reads of them.
+#[derive(Clone, Default)]
+struct CutPost<'a> {
+    tokens: Cow<'a, [Range<usize>]>,
+    sequence: Sequence<'a>,
 }
 
 /// A window of the post with that number.
@@ -63,6 +70,7 @@ pub struct Predictor {
     labels: Vec<Label>,
     ensemble: Ensemble,
     overrides: Overrides,
+    looks_into_hashtags: bool,
     workers: Workers,
     threads: NonZeroUsize,
 }
@@ -80,6 +88,7 @@ impl Predictor {
             labels: model.labels().into_iter().collect(),
             ensemble: Ensemble::new(&model, precision),
             overrides: Overrides::default(),
+            looks_into_hashtags: true,
             workers: Workers::default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             model,
@@ -98,6 +107,12 @@ impl Predictor {
         Self { overrides, ..self }
     }
 
+    /// Whether a name may start or end inside a hashtag, as it may by default.
+    #[must_use]
+    pub fn with_hashtags(self, looks_into_hashtags: bool) -> Self {
+        Self { looks_into_hashtags, ..self }
+    }
+
     /// What it runs.
     pub fn model(&self) -> &Model {
         &self.model
@@ -108,14 +123,51 @@ impl Predictor {
         &self.labels
     }
 
-    /// Equal for predictors with the same model and the same overrides.
+    /// Equal for predictors with the same model and the same settings.
     pub fn fingerprint(&self) -> u128 {
-        self.model.fingerprint() ^ self.overrides.fingerprint()
+        self.model.fingerprint() ^ self.overrides.fingerprint() ^ u128::from(!self.looks_into_hashtags)
     }
 
-    /// The tokens that the model sees in `post`.
-    pub fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
+    /// That of the network which cuts a text into words for them all.
+    fn description(&self) -> &Description {
+        &self.model.first().featurizer().description
+    }
+
+    fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
         post.tokens.map_or_else(|| self.model.first().tokenize(post.text).into(), Cow::from)
+    }
+
+    fn cut<'a>(&self, post: Post<'a>) -> CutPost<'a> {
+        let tokens = self.tokens(post);
+        CutPost { sequence: self.description().read(post.text, &tokens), tokens }
+    }
+
+    /// What the model reads of `post`.
+    pub fn read<'a>(&self, post: Post<'a>) -> Sequence<'a> {
+        self.cut(post).sequence
+    }
+
+    /// An entity of a network that reads units never starts with the sign of a hashtag.
+    fn name_in(&self, sequence: &Sequence<'_>, words: Range<usize>) -> Range<usize> {
+        if self.description().units { sequence.without_sign(words) } else { words }
+    }
+
+    /// The spans of `post`, in which the model has found these `entities`.
+    fn spans(&self, post: Post<'_>, CutPost { tokens, sequence }: &CutPost<'_>, entities: Vec<TokenSpan>) -> Vec<Span> {
+        let span = |entity: TokenSpan| {
+            Span::over(&sequence.ranges[self.name_in(sequence, entity.tokens)], entity.label).with_score(entity.score)
+        };
+        let mut spans: Vec<Span> = entities.into_iter().map(span).collect();
+        self.overrides.apply(post.text, tokens, &mut spans);
+        if !self.looks_into_hashtags {
+            let is_in_hashtag = |byte: usize| {
+                let token = tokens.get(tokens.partition_point(|token| token.end <= byte));
+                token.is_some_and(|token| token.start < byte && post.text[token.clone()].starts_with(['#', '＃']))
+            };
+            spans.retain(|span| !is_in_hashtag(span.range().start) && !is_in_hashtag(span.range().end));
+        }
+        // A post that came with tokens has entities of whole tokens.
+        if post.tokens.is_some() { Span::widen(spans, tokens) } else { spans }
     }
 
     /// The entities of each document, as spans with scores.
@@ -127,29 +179,28 @@ impl Predictor {
     /// The entities of each post. The calling thread asks `keep_going` after each of its batches, and if that says no
     /// the result is `None`.
     pub fn tag_while(&self, posts: &[Post<'_>], keep_going: &mut dyn FnMut() -> bool) -> Option<Vec<Vec<Span>>> {
-        let mut tokens = vec![Cow::default(); posts.len()];
-        let jobs = posts.chunks(POSTS_TO_TOKENIZE).zip(tokens.chunks_mut(POSTS_TO_TOKENIZE));
-        for_each_parallel(self.threads, jobs, keep_going, |(posts, tokens)| {
-            tokens.iter_mut().zip(posts).for_each(|(tokens, &post)| *tokens = self.tokens(post));
+        let mut cut = vec![CutPost::default(); posts.len()];
+        let jobs = posts.chunks(POSTS_TO_TOKENIZE).zip(cut.chunks_mut(POSTS_TO_TOKENIZE));
+        for_each_parallel(self.threads, jobs, keep_going, |(posts, cut)| {
+            cut.iter_mut().zip(posts).for_each(|(cut, &post)| *cut = self.cut(post));
         })?;
 
-        let windows = windows_of(tokens.iter().map(|tokens| tokens.len()));
-        let words = |post: usize, seen: Range<usize>| {
-            tokens[post][seen].iter().map(|token| &posts[post].text[token.clone()]).collect()
-        };
+        let windows = windows_of(cut.iter().map(|post| post.sequence.words.len()));
+        let words = |post: usize, seen: Range<usize>| cut[post].sequence.slice(seen);
         let mut entities = vec![Vec::new(); posts.len()];
         let found = self.run(&windows, words, |lattices| lattices.entities(), keep_going)?;
         for (PostWindow { post, window }, found) in windows.iter().zip(found) {
             keep_core_entities(window, found, &mut entities[*post]);
         }
 
-        let spans = posts.iter().zip(&tokens).zip(entities).map(|((&post, tokens), entities)| {
-            let span = |entity: TokenSpan| Span::over(&tokens[entity.tokens], entity.label).with_score(entity.score);
-            let mut spans = entities.into_iter().map(span).collect();
-            self.overrides.apply(post, tokens, &mut spans);
-            spans
-        });
-        Some(spans.collect())
+        Some(
+            posts
+                .iter()
+                .zip(&cut)
+                .zip(entities)
+                .map(|((&post, cut), entities)| self.spans(post, cut, entities))
+                .collect(),
+        )
     }
 
     /// The likely pairs of tags in each of `posts`, which is neither empty nor longer than a [window](WINDOW).
@@ -169,16 +220,19 @@ impl Predictor {
 
     /// The document's own spans, which fit its tokens, each with the model's probability.
     pub fn score_spans(&self, document: &Document) -> Vec<Span> {
-        let tokens = document.tokenize();
-        let words = document.words();
+        let sequence = self.description().read(document.text(), &document.tokenize());
+        let tokens = &sequence.ranges;
         let mut scored = Vec::new();
         for Window { seen, core } in WINDOW.windows(tokens.len()) {
             let remaining = &document.spans()[scored.len()..];
-            let spans = &remaining[..remaining.partition_point(|span| span.tokens(&tokens).start < core.end)];
-            let entities =
-                || spans.iter().map(|span| (span.tokens(&tokens[seen.clone()]), span.label().clone())).collect();
+            let spans = &remaining[..remaining.partition_point(|span| span.tokens(tokens).start < core.end)];
+            let entity = |span: &Span| {
+                let Range { start, end } = self.name_in(&sequence, span.tokens(tokens));
+                (start - seen.start..end.min(seen.end) - seen.start, span.label().clone())
+            };
+            let entities = || spans.iter().map(entity).collect();
             let found = self.workers.run(&self.ensemble, |caches| {
-                self.ensemble.run(&[words[seen.clone()].to_vec()], caches, |lattices| lattices.with_scores(entities()))
+                self.ensemble.run(&[sequence.slice(seen.clone())], caches, |lattices| lattices.with_scores(entities()))
             });
             scored.extend(spans.iter().zip(found.concat()).map(|(span, found)| span.clone().with_score(found.score)));
         }
@@ -195,11 +249,15 @@ impl Predictor {
     /// The attention of the `member`th network on `post`, if it has any.
     pub fn attention(&self, member: usize, post: Post<'_>) -> Option<Attention> {
         let sources = self.attention_sources(member)?;
-        let tokens = self.tokens(post).into_owned();
-        let words: Vec<&str> = tokens.iter().map(|token| &post.text[token.clone()]).collect();
+        let sequence = self.read(post);
+        let words = sequence.all();
         let batches = words.chunks(BATCH_TOKENS).filter_map(|words| self.ensemble.members[member].attention(words));
         let weights: Vec<f32> = self.workers.run(&self.ensemble, |_| batches.flatten().collect());
-        Some(Attention { weights: weights.chunks(sources.len()).map(<[f32]>::to_vec).collect(), sources, tokens })
+        Some(Attention {
+            weights: weights.chunks(sources.len()).map(<[f32]>::to_vec).collect(),
+            sources,
+            tokens: sequence.ranges,
+        })
     }
 
     /// Each window of `posts`, and what `decode` makes of it.

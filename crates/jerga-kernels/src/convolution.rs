@@ -24,12 +24,14 @@ impl Convolution<'_> {
 
     /// `[sequences, filters]`: each filter's largest output, and where in `symbols` the first window that gives it starts.
     pub fn pool(&self, symbols: &[u32]) -> (Vec<f32>, Vec<u32>) {
-        let (filters, size) = (self.bias.len(), symbols.len() / self.length * self.bias.len());
+        let filters = self.bias.len();
+        let size = symbols.len() / self.length * self.bias.len();
         // The last filters' lanes run on into other values, whose results are dropped.
         let [contributions, bias] = [self.contributions, self.bias].map(|values| [values, &[0.0; LANES]].concat());
         let lanes =
             |values: &[f32], at: usize| -> [f32; LANES] { values[at..].first_chunk().copied().unwrap_or_default() };
-        let (mut outputs, mut starts) = (Vec::with_capacity(size), Vec::with_capacity(size));
+        let mut outputs = Vec::with_capacity(size);
+        let mut starts = Vec::with_capacity(size);
         vectorized(
             #[inline(always)]
             || {
@@ -40,7 +42,8 @@ impl Convolution<'_> {
                     windows.extend((first..).zip(sequence.windows(self.width)));
                     windows.dedup_by(|a, b| a.1.iter().zip(b.1).all(|(a, b)| a == b));
                     for filter in (0..filters).step_by(LANES) {
-                        let (mut largest, mut best) = ([0.0; LANES], [Self::NO_WINDOW; LANES]);
+                        let mut largest = [0.0; LANES];
+                        let mut best = [Self::NO_WINDOW; LANES];
                         for &(start, window) in &windows {
                             let mut sums = lanes(&bias, filter);
                             for (place, &symbol) in window.iter().enumerate() {

@@ -41,7 +41,8 @@ impl Lattice<'_> {
     /// to the largest for each next tag.
     #[inline(always)]
     fn extend(&self, token: usize, reached: &[f32], sums: &mut [f32], best: &mut [f32]) {
-        let (tags, scores) = (self.tags, self.scores[token]);
+        let tags = self.tags;
+        let scores = self.scores[token];
         let stride = if scores.len() == tags { 0 } else { tags };
         best.fill(f32::MIN);
         for (previous, (sums, moves)) in
@@ -79,7 +80,8 @@ impl Lattice<'_> {
 
     /// The tags of the path with the highest score. Ties go to the lower tag.
     pub fn best_path(&self) -> Vec<usize> {
-        let (tags, length) = (self.tags, self.scores.len());
+        let tags = self.tags;
+        let length = self.scores.len();
         let mut reached = self.start();
         reached.resize((length + 1) * tags, 0.0);
         let mut sums = vec![0.0; tags * tags];
@@ -99,7 +101,8 @@ impl Lattice<'_> {
         };
         let mut path = vec![argmax(&|tag| reached[length * tags + tag]); length];
         for token in (1..length).rev() {
-            let (next, scores) = (path[token], self.scores[token]);
+            let next = path[token];
+            let scores = self.scores[token];
             path[token - 1] = argmax(&|tag| {
                 let pair = tag * tags + next;
                 reached[token * tags + tag]
@@ -115,10 +118,12 @@ impl Lattice<'_> {
     /// The forward pass leaves the probability of each previous tag given the next one, so the
     /// backward pass is a product of probabilities and takes no exponentials.
     pub fn posterior(&self) -> Posterior {
-        let (tags, area) = (self.tags, self.tags * self.tags);
+        let tags = self.tags;
+        let area = self.tags * self.tags;
         let mut pairs = vec![0.0; self.scores.len() * area];
         let mut totals = vec![0.0; self.scores.len() * tags];
-        let (mut reached, mut best) = (self.start(), vec![0.0; tags]);
+        let mut reached = self.start();
+        let mut best = vec![0.0; tags];
         let mut log_partition = 0.0f64;
         vectorized(
             #[inline(always)]

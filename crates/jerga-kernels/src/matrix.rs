@@ -99,9 +99,13 @@ mod tests {
 
     #[test]
     fn a_packed_product_of_a_row_ignores_its_batch() {
-        let (rows, depth, width) = (71, 300, 75);
+        let rows = 71;
+        let depth = 300;
+        let width = 75;
         let values = |count: usize| (0..count).map(|i| (i as f32 * 0.37).sin()).collect::<Vec<_>>();
-        let (left, right, bias) = (values(rows * depth), values(depth * width), values(width));
+        let left = values(rows * depth);
+        let right = values(depth * width);
+        let bias = values(width);
         let packed = PackedMatrix::new(Matrix::new(&right, width));
         let all = packed.apply(Matrix::new(&left, depth), Some(&bias));
         for (row, expected) in left.chunks(depth).zip(all.chunks(width)) {

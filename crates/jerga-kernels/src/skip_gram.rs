@@ -39,7 +39,8 @@ struct Steps<'a> {
 /// Sets `sum` to the sum of `rows`, each times its weight.
 #[inline(always)]
 fn blend<'a, I: Isa>(isa: I, sum: &mut [f32], rows: &[f32], weights: impl Iterator<Item = &'a f32> + Clone) {
-    let (ops, width) = (isa.f32(), sum.len());
+    let ops = isa.f32();
+    let width = sum.len();
     for at in (0..width).step_by(ops.len()) {
         let mut lanes = ops.zero();
         for (row, &weight) in weights.clone().enumerate() {
@@ -56,7 +57,8 @@ impl SimdOp for Steps<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let (ops, width, Window { inputs, outputs, errors, steps }) = (isa.f32(), self.dimensions, self.window);
-        let (samples, whole) = (outputs.len() / width, width - width % ops.len());
+        let samples = outputs.len() / width;
+        let whole = width - width % ops.len();
         errors.clear();
         for input in inputs.chunks_exact(width) {
             for output in outputs.chunks_exact(width) {

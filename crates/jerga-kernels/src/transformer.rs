@@ -32,7 +32,8 @@ pub fn normalize(rows: &mut [f32], weights: &[f32], epsilon: f32) {
     for row in rows.chunks_exact_mut(gains.len()) {
         let pre_scale_bias = Sum::new(row).dispatch() / row.len() as f32;
         let scale = 1.0 / (SumSquareSub::new(row, pre_scale_bias).dispatch() / row.len() as f32 + epsilon).sqrt();
-        let (element_scale, element_bias) = (Some(gains), Some(biases));
+        let element_scale = Some(gains);
+        let element_bias = Some(biases);
         Normalize::new_mut(row, NormalizeOptions { pre_scale_bias, scale, element_scale, bias: 0.0, element_bias })
             .dispatch();
     }
@@ -41,8 +42,11 @@ pub fn normalize(rows: &mut [f32], weights: &[f32], epsilon: f32) {
 /// Self-attention within sequences of these `lengths`, which lie one after another in `rows`. A row
 /// is a query, a key and a value of `width` each.
 pub fn attend(rows: &[f32], lengths: &[usize], width: usize, heads: usize) -> Vec<f32> {
-    let (mut output, all, size) = (vec![0.0; rows.len() / 3], Matrix::new(rows, 3 * width), width / heads);
-    let (mut start, scale) = (0, (size as f32).sqrt().recip());
+    let mut output = vec![0.0; rows.len() / 3];
+    let all = Matrix::new(rows, 3 * width);
+    let size = width / heads;
+    let mut start = 0;
+    let scale = (size as f32).sqrt().recip();
     for &length in lengths {
         for column in (0..width).step_by(size) {
             let [queries, keys, values] = [0, 1, 2].map(|part| {

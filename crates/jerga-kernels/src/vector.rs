@@ -7,14 +7,16 @@ use rten_vecmath::{Softmax, Tanh};
 /// Loads the lanes from `at` on, with zeros past the end of `values`.
 #[inline(always)]
 pub(crate) fn load<I: Isa>(isa: I, values: &[f32], at: usize) -> I::F32 {
-    let (ops, values) = (isa.f32(), &values[at..]);
+    let ops = isa.f32();
+    let values = &values[at..];
     if values.len() >= ops.len() { ops.load(values) } else { ops.load_pad(values).0 }
 }
 
 /// Stores as many lanes as fit from `at` on.
 #[inline(always)]
 pub(crate) fn store<I: Isa>(isa: I, lanes: I::F32, values: &mut [f32], at: usize) {
-    let (ops, values) = (isa.f32(), &mut values[at..]);
+    let ops = isa.f32();
+    let values = &mut values[at..];
     if values.len() >= ops.len() {
         ops.store(lanes, values);
     } else {

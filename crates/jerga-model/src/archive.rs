@@ -17,9 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Cause, Damage, Error, Fingerprint};
 
 /// The version of the files that this release writes, and the newest that it reads.
-///
-/// `jerga info` prints it as a file's own version, which holds while there is one.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 
 const HEADER_KEY: &str = "jerga";
 const CHECKSUM: &str = "checksum";
@@ -61,6 +59,22 @@ fn open(path: &Path) -> Result<(File, Vec<u8>), Cause> {
     Ok((file, start))
 }
 
+/// The header at the start of `file`, with nothing checked and no tensor read.
+fn read_header<H: DeserializeOwned>(mut file: impl Read) -> Option<H> {
+    let mut start = [0; LENGTH_BYTES + OPENING.len()];
+    file.read_exact(&mut start).ok().and(check_opening(&start).ok())?;
+    let length = u64::from_le_bytes(*start.first_chunk()?);
+    let mut json = OPENING.to_vec();
+    file.take(length.checked_sub(OPENING.len() as u64)?).read_to_end(&mut json).ok()?;
+    let metadata: Metadata = serde_json::from_slice(&json).ok()?;
+    serde_json::from_str(metadata.metadata().as_ref()?.get(HEADER_KEY)?).ok()
+}
+
+/// The format version of the model `file`.
+pub fn format_version(file: impl Read) -> Option<u64> {
+    read_header::<Versioned<()>>(file).map(|header| header.format_version)
+}
+
 impl<H: Serialize> Archive<H> {
     /// Writes the file whole, or leaves what was at `path` untouched.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
@@ -90,11 +104,7 @@ impl<H: DeserializeOwned> Archive<H> {
 
     /// The header of the file at `path`, with nothing checked and no tensor read.
     pub fn read_header(path: &Path) -> Option<H> {
-        let (file, mut bytes) = open(path).ok()?;
-        let length = u64::from_le_bytes(*bytes.first_chunk()?);
-        file.take(length.checked_sub(OPENING.len() as u64)?).read_to_end(&mut bytes).ok()?;
-        let metadata: Metadata = serde_json::from_slice(&bytes[LENGTH_BYTES..]).ok()?;
-        serde_json::from_str(metadata.metadata().as_ref()?.get(HEADER_KEY)?).ok()
+        read_header(File::open(path).ok()?)
     }
 
     pub(crate) fn from_bytes(storage: Storage) -> Result<Self, Cause> {

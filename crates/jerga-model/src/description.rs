@@ -1,9 +1,9 @@
 //! The parts of a network and their sizes: the `[model]` half of a recipe.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use jerga_corpus::Scheme;
-use jerga_text::Normalizer;
+use jerga_text::{Normalizer, Sequence};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -18,6 +18,7 @@ hidden = [128, 128, 128]    # each BiLSTM layer's size, for one direction
 relu = false                # on the top layer's states
 crf = "bigram"              # or "unigram"
 tags = "bio"                # or "bioes"
+units = false               # read the words of hashtags and the characters of unspaced scripts, all in plain letters
 "#;
 
 const TEXT_DEFAULTS: &str = r#"
@@ -72,6 +73,8 @@ pub struct Description {
     pub crf: CrfScores,
     /// BIO or BIOES.
     pub tags: Scheme,
+    /// Whether it reads the units of tokens, and not whole tokens.
+    pub units: bool,
     /// The settings of each word source.
     #[serde(flatten)]
     pub sources: Sources,
@@ -120,6 +123,16 @@ impl Description {
         let mut description = defaults["model"].take();
         overlay::<D>(&mut description, Value::deserialize(deserializer)?)?;
         serde_json::from_value(description).map_err(D::Error::custom)
+    }
+
+    /// The tokens of raw `text`.
+    pub fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
+        if self.units { jerga_text::tokenize_plain(text) } else { jerga_text::tokenize(text) }
+    }
+
+    /// What the network reads of the `tokens` of `text`.
+    pub fn read<'a>(&self, text: &'a str, tokens: &[Range<usize>]) -> Sequence<'a> {
+        if self.units { Sequence::of_units(text, tokens) } else { Sequence::of_tokens(text, tokens) }
     }
 
     /// Names the first setting that is out of range.

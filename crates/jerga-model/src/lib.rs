@@ -16,7 +16,7 @@ mod rows;
 pub mod sources;
 mod tags;
 
-pub use archive::{Archive, FORMAT_VERSION};
+pub use archive::{Archive, FORMAT_VERSION, format_version};
 pub use description::{Combiner, CrfScores, Description, InvalidSetting};
 pub use error::{Cause, Damage, Error};
 pub use featurizer::Featurizer;

@@ -89,7 +89,7 @@ impl Member {
 
     /// The tokens that it sees in raw `text`.
     pub fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
-        let tokens = jerga_text::tokenize(text);
+        let tokens = self.featurizer.description.tokenize(text);
         let has_vector = |word: &str| self.featurizer.tables.iter().any(|table| table.contains(word));
         match &self.lexicon {
             Some(lexicon) => lexicon.split(text, tokens, has_vector),
@@ -132,7 +132,7 @@ impl Model {
         &self.members
     }
 
-    /// The network that splits raw text into tokens for them all.
+    /// The network that cuts a text into words for them all.
     pub fn first(&self) -> &Member {
         &self.members[0]
     }

@@ -1,6 +1,7 @@
 //! The character classes that the tokenizer and the normaliser agree on.
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeEmoji, UnicodeGeneralCategory};
+use unicode_script::{Script, UnicodeScript};
 use unicode_segmentation::UnicodeSegmentation;
 
 const ZERO_WIDTH_SPACE: char = '\u{200B}';
@@ -26,6 +27,12 @@ pub(crate) fn is_word(c: char) -> bool {
     }
     // A few emoji, such as ℹ and 🅰, are letters to Unicode.
     (c.is_alphanumeric() || is_mark(c)) && !c.is_emoji_char()
+}
+
+/// Whether `c` is of a script that is written without spaces.
+pub fn is_unspaced(c: char) -> bool {
+    use Script::*;
+    c >= '\u{e00}' && matches!(c.script(), Han | Hiragana | Katakana | Thai | Lao | Khmer | Myanmar)
 }
 
 pub(crate) fn is_digit(c: char) -> bool {

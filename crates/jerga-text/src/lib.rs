@@ -8,13 +8,16 @@ mod chars;
 pub mod names;
 mod normalize;
 mod offsets;
+mod sequence;
 mod tokenize;
 mod units;
 mod window;
 
 pub use casing::{Capitals, CharCase, WordCase};
+pub use chars::is_unspaced;
 pub use normalize::{Normalizer, Placeholders};
 pub use offsets::{OffsetMap, OffsetUnit, UnknownUnit};
+pub use sequence::{ATTACHED, Sequence, has_sign, tokenize_plain};
 pub use tokenize::tokenize;
 pub use units::{Unit, UnitKind, units};
 pub use window::{Window, WindowSize};

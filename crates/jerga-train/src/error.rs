@@ -102,6 +102,8 @@ pub enum Error {
     EnsembleSize(usize),
     #[error("{} has the labels {}, but {} has {}", model.display(), list(labels), first.display(), list(first_labels))]
     EnsembleLabelsDiffer { model: PathBuf, labels: Vec<String>, first: PathBuf, first_labels: Vec<String> },
+    #[error("{model} and {first} differ in model.units, so they do not read the same words")]
+    OtherUnits { model: String, first: String },
 }
 
 /// Why an encoder could not be had.

@@ -185,6 +185,8 @@ pub enum Warning {
     UnreadableWords { file: PathBuf, words: usize },
     /// The cache cannot be written, for this reason.
     CacheNotWritten(String),
+    /// A network of whole tokens could never find such a name in raw text.
+    NeedsUnits,
     /// A checkpoint cannot be written, for this reason.
     CheckpointNotWritten(String),
     /// A run was to be resumed, and this checkpoint does not exist.
@@ -300,6 +302,9 @@ impl fmt::Display for Warning {
             }
             Self::UnreadableWords { file, words } => {
                 write!(f, "{}: left out {} that are not UTF-8", file.display(), count(*words, "word"))
+            }
+            Self::NeedsUnits => {
+                f.write_str("names start or end inside a script without spaces, and this network reads whole tokens")
             }
             Self::CacheNotWritten(cause) => write!(f, "{cause}; this run goes on with no cache"),
             Self::CheckpointNotWritten(cause) => {

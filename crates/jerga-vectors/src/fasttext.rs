@@ -80,12 +80,16 @@ pub(crate) fn read(input: &mut dyn BufRead, intake: &mut Intake<'_>) -> Result<(
     let subwords = Subwords { shortest: size(shortest)?, longest: size(longest)?, buckets: size(buckets)? };
     let _sampling_threshold: [u8; 8] = bytes(input)?;
 
-    let (entries, words, _labels, _tokens) = (size(int(input)?)?, size(int(input)?)?, int(input)?, long(input)?);
+    let entries = size(int(input)?)?;
+    let words = size(int(input)?)?;
+    let _labels = int(input)?;
+    let _tokens = long(input)?;
     let pruned = version.is_some() && long(input)? >= 0;
     if subwords.longest > MAX_NGRAM || words > entries {
         return Err(damaged());
     }
-    let (mut kept, mut word) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut word = Vec::new();
     for entry in 0..entries {
         read_until(input, 0, &mut word)?;
         word.pop().ok_or(std::io::Error::from(ErrorKind::UnexpectedEof))?;
@@ -114,7 +118,8 @@ pub(crate) fn read(input: &mut dyn BufRead, intake: &mut Intake<'_>) -> Result<(
     uses.sort_unstable();
     let mut uses = uses.into_iter().peekable();
     // The words' own rows come first, so the sums grow only as fast as the file proves its size.
-    let (mut sums, mut row_bytes) = (Vec::<f32>::new(), vec![0; 4 * dimensions]);
+    let mut sums = Vec::<f32>::new();
+    let mut row_bytes = vec![0; 4 * dimensions];
     for row in 0..rows {
         input.read_exact(&mut row_bytes)?;
         while let Some((_, index)) = uses.next_if(|&(used, _)| used as usize == row) {

@@ -93,7 +93,8 @@ impl Intake<'_> {
 
     /// Counts `word`, and gives it back if it is wanted.
     fn offer<'w>(&mut self, word: &'w [u8]) -> Option<&'w str> {
-        let (rank, word) = (self.summary.words, str::from_utf8(word).ok());
+        let rank = self.summary.words;
+        let word = str::from_utf8(word).ok();
         self.summary.words += 1;
         self.summary.unreadable += usize::from(word.is_none());
         word.filter(|word| self.sink.wants(rank, word))

@@ -71,7 +71,10 @@ struct Trainer<'a> {
 
 impl Trainer<'_> {
     fn learn(&self, chunk: &str, rate: f32, random: &mut Pcg64Mcg) {
-        let (mut window, mut post, mut context, mut samples) = (Window::default(), Vec::new(), Vec::new(), Vec::new());
+        let mut window = Window::default();
+        let mut post = Vec::new();
+        let mut context = Vec::new();
+        let mut samples = Vec::new();
         for line in chunk.split('\n') {
             let known = line.split_ascii_whitespace().filter_map(|word| self.words.get(word));
             post.clear();
@@ -102,7 +105,8 @@ pub struct Vectors<'a> {
 
 /// Trains vectors for the words of `corpus`, which has some. `progress` is told the share that is done.
 pub fn train(corpus: &Corpus, settings: Settings, progress: impl Fn(f64) + Sync) -> io::Result<Vectors<'_>> {
-    let (mut random, bound) = (Pcg64Mcg::seed_from_u64(settings.seed), 1.0 / settings.dimensions as f32);
+    let mut random = Pcg64Mcg::seed_from_u64(settings.seed);
+    let bound = 1.0 / settings.dimensions as f32;
     let limit = settings.sample * corpus.words.iter().map(|word| word.1).sum::<u64>() as f64;
     let chance = |count: u64| if limit > 0.0 { (limit / count as f64).sqrt() + limit / count as f64 } else { 1.0 };
     let table = |value: &mut dyn FnMut() -> f32| {
@@ -122,7 +126,9 @@ pub fn train(corpus: &Corpus, settings: Settings, progress: impl Fn(f64) + Sync)
     // Corpora are often one source after another, so the chunks are taken in a random order.
     let mut chunks = corpus.chunks.clone();
     chunks.shuffle(&mut random);
-    let (next, turns, seed) = (AtomicUsize::new(0), chunks.len() * settings.epochs, random.random::<u64>());
+    let next = AtomicUsize::new(0);
+    let turns = chunks.len() * settings.epochs;
+    let seed = random.random::<u64>();
     let work = || {
         for turn in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&turn| turn < turns) {
             let rate = settings.rate * (1.0 - turn as f32 / turns as f32).max(LAST_RATE);

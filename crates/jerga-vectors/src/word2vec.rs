@@ -84,7 +84,8 @@ fn read_row(line: &[u8], intake: &mut Intake<'_>) -> Result<(), Fault> {
 }
 
 fn read_binary(input: &mut dyn BufRead, intake: &mut Intake<'_>) -> Result<(), Fault> {
-    let (mut word, mut bytes) = (Vec::new(), vec![0; 4 * intake.summary.dimensions]);
+    let mut word = Vec::new();
+    let mut bytes = vec![0; 4 * intake.summary.dimensions];
     while read_until(input, b' ', &mut word)? && word != b"\n" {
         input.read_exact(&mut bytes)?;
         // Some writers end each vector with a line feed, and some do not.

@@ -69,6 +69,12 @@ impl Tagger {
         Ok(Self(self.0.with_overrides(overrides)))
     }
 
+    /// Whether a name may start or end inside a hashtag, as it may by default.
+    #[must_use]
+    pub fn with_hashtags(self, looks_into_hashtags: bool) -> Self {
+        Self(self.0.with_hashtags(looks_into_hashtags))
+    }
+
     /// The labels that the model gives, sorted.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.0.labels().iter().map(|label| &**label)

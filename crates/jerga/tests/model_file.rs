@@ -25,9 +25,10 @@ fn refusal(bytes: &[u8]) -> String {
 
 /// These files are never made again: a release that cannot read them has broken its promise.
 #[test]
-fn models_of_format_1_give_the_entities_that_they_always_gave() {
+fn models_of_every_format_give_the_entities_that_they_always_gave() {
     let recipes = ["embedding-attention", "concat-baseline", "blstm-cnn", "fast", "student", "accurate", "finetune"];
-    for name in recipes.into_iter().chain(["ensemble"]).map(|name| format!("v1-{name}")) {
+    let first = recipes.into_iter().chain(["ensemble"]).map(|name| format!("v1-{name}"));
+    for name in first.chain(["v2-blstm-cnn", "v2-fast", "v2-accurate"].map(String::from)) {
         let tagger = Tagger::load(fixture(&format!("{name}.jerga"))).unwrap();
         // Tagging rounds to eight bits, or on some CPUs to seven. Five of these files have scores from f32.
         let tolerance = 0.02;

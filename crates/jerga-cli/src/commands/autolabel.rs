@@ -153,8 +153,8 @@ fn summarise(labelling: &Labelling, posts: &[Document]) {
     let mut reasons = BTreeMap::<_, Vec<_>>::new();
     labelling.filtered.iter().for_each(|name| reasons.entry(name.reason).or_default().push(name));
     for (reason, names) in reasons {
-        let (mentions, first) =
-            (names.iter().map(|name| name.mentions).sum(), list(names.iter().take(5).map(|name| &name.name)));
+        let mentions = names.iter().map(|name| name.mentions).sum();
+        let first = list(names.iter().take(5).map(|name| &name.name));
         terminal::note(format_args!(
             "filtered {} with {} ({}): {first}",
             count(names.len(), "name"),
@@ -169,12 +169,14 @@ fn summarise(labelling: &Labelling, posts: &[Document]) {
         ));
     }
     if let Some(fit) = labelling.fit {
-        let (named, about) = (count(fit.name_posts, "post"), thousands(fit.concept_posts));
+        let named = count(fit.name_posts, "post");
+        let about = thousands(fit.concept_posts);
         terminal::note(format_args!(
             "topics from {named} with names and {about} more about {}",
             count(fit.concepts, "concept")
         ));
-        let (typed, others) = (count(labelling.by_concept, "mention"), thousands(labelling.other_senses));
+        let typed = count(labelling.by_concept, "mention");
+        let others = thousands(labelling.other_senses);
         terminal::note(format_args!("concepts gave {typed} their type, and showed {others} to be no entity"));
     }
     let mut types = BTreeMap::new();

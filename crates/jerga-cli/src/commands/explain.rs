@@ -88,9 +88,11 @@ impl Network<'_> {
         let offsets = OffsetMap::new(post.text(), unit);
         let tags = post.encode(&attention.tokens, Scheme::Bio);
         let mut tokens = Vec::new();
-        for ((range, weights), tag) in attention.tokens.into_iter().zip(attention.weights).zip(tags) {
+        let words = self.predictor.read(post.into()).words;
+        for (((range, weights), tag), word) in attention.tokens.into_iter().zip(attention.weights).zip(tags).zip(words)
+        {
             let text = &post.text()[range.clone()];
-            let form = featurizer.form(text).into_owned();
+            let form = featurizer.form(&word).into_owned();
             tokens.push(Token {
                 text,
                 start: offsets.offset(range.start),

@@ -1,12 +1,13 @@
 //! `jerga info`
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use jerga::BUILT_IN_MODEL;
 use jerga_corpus::{Place, count, thousands};
-use jerga_model::{Encoder, FORMAT_VERSION, Member, Model};
+use jerga_model::{Encoder, Member, Model, format_version};
 use jerga_text::names::Keys;
 use jerga_train::{Recipe, load_model};
 use serde_json::{Value, json};
@@ -115,22 +116,25 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
 
 impl Info {
     pub(crate) fn run(self) -> Result<Status> {
-        let (model, bytes, name) = match self.file.or(self.model) {
-            Some(path) => (Model::load(&path)?, path.metadata()?.len(), path.display().to_string()),
+        let path = self.file.or(self.model);
+        let (model, bytes, name) = match &path {
+            Some(path) => (Model::load(path)?, path.metadata()?.len(), path.display().to_string()),
             None => (load_model(None)?, BUILT_IN_MODEL.len() as u64, "the built-in model".into()),
         };
+        let version =
+            path.map_or_else(|| format_version(BUILT_IN_MODEL), |path| format_version(File::open(path).ok()?));
         let members: Vec<Value> = model.members().iter().map(member_json).collect();
         if self.recipe {
             let recipe = Recipe::of(model.first(), &Place::file(&name))?;
             output::print(&recipe.to_toml())?;
         } else if self.json {
             output::print_json(
-                &json!({"format_version": FORMAT_VERSION, "bytes": bytes, "labels": model.labels(), "merge": model.merge(), "members": members}),
+                &json!({"format_version": version, "bytes": bytes, "labels": model.labels(), "merge": model.merge(), "members": members}),
             )?;
         } else {
             let mut rows = vec![
                 ("labels", list(model.labels())),
-                ("size", format!("{:.1} MB, format {FORMAT_VERSION}", bytes as f64 / 1e6)),
+                ("size", format!("{:.1} MB, format {}", bytes as f64 / 1e6, json!(version))),
             ];
             if members.len() > 1 {
                 rows.push((

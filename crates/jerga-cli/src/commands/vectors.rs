@@ -186,7 +186,8 @@ impl Nearest {
         let found = jerga_vectors::nearest(&self.file, &self.words, self.top.get())?;
         let missing =
             list(self.words.iter().zip(&found).filter(|(_, found)| found.is_none()).map(|(word, _)| quote(word)));
-        let (mut rows, mut records) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut records = Vec::new();
         for query in found.iter().flatten() {
             for (place, (word, cosine)) in query.nearest.iter().enumerate() {
                 rows.push(vec![

@@ -50,7 +50,7 @@ pub(crate) fn probability(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("expected a number from 0 to 1")
 }
 
-/// Lists that overrule a model.
+/// What overrules a model.
 #[derive(Args)]
 pub(crate) struct OverrideFlags {
     /// Names to tag always: lines of name TAB label, a LABEL.txt, or a folder of such files
@@ -59,6 +59,9 @@ pub(crate) struct OverrideFlags {
     /// Names to tag never, one a line; with a label after a tab, never with that label
     #[arg(long, value_name = "FILE|DIR")]
     pub(crate) never: Vec<PathBuf>,
+    /// Find no name inside a hashtag
+    #[arg(long)]
+    pub(crate) no_hashtags: bool,
 }
 
 impl OverrideFlags {
@@ -68,7 +71,8 @@ impl OverrideFlags {
 
     /// The model at `path`, or the built-in one, with these lists.
     pub(crate) fn predictor(&self, path: Option<&Path>, encoding: Encoding) -> Result<Predictor> {
-        Ok(load_predictor(load_model(path)?, &self.always, &self.never, encoding, &progress::monitor())?)
+        let predictor = load_predictor(load_model(path)?, &self.always, &self.never, encoding, &progress::monitor())?;
+        Ok(predictor.with_hashtags(!self.no_hashtags))
     }
 }
 

@@ -13,6 +13,7 @@ mod tag;
 #[path = "../../../jerga-encoder/tests/tiny/mod.rs"]
 mod tiny;
 mod train;
+mod units;
 mod vectors;
 
 use std::path::Path;

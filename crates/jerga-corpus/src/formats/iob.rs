@@ -36,7 +36,8 @@ impl PostReader for Iob {
         // A token may hold bars of its own, so the item with the fewest tells the layout.
         let bars =
             line.text.split_ascii_whitespace().map(|item| item.matches('|').count()).min().unwrap_or(0).clamp(1, 2);
-        let (mut words, mut tags) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut tags = Vec::new();
         for item in line.text.split_ascii_whitespace() {
             let parts: Vec<&str> = item.rsplitn(bars + 1, '|').collect();
             let (&[tag, word] | &[tag, _, word]) = &parts[..] else {

@@ -39,7 +39,8 @@ impl RawSpan {
             return Ok(pieces);
         }
         let Range { start, end } = self.pieces[0];
-        let (expected, found) = (quote(expected), quote(&found));
+        let expected = quote(expected);
+        let found = quote(&found);
         Err(self.place.error(format!("the span {start}..{end} should be {expected}, but the text there is {found}")))
     }
 }

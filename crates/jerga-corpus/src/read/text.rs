@@ -26,7 +26,8 @@ struct Transcoder<R> {
 impl<R: BufRead> Read for Transcoder<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while let Some(decoder) = &mut self.decoder {
-            let (input, room) = (self.input.fill_buf()?, out.len() - 1);
+            let input = self.input.fill_buf()?;
+            let room = out.len() - 1;
             let last = input.is_empty();
             let (result, read, mut written) = decoder.decode_to_utf8_without_replacement(input, &mut out[..room], last);
             self.input.consume(read);
@@ -184,7 +185,8 @@ impl Text {
         if let Some(line) = self.held.take() {
             return Ok(Some(line));
         }
-        let (number, mut bytes) = (self.line, Vec::new());
+        let number = self.line;
+        let mut bytes = Vec::new();
         let to_newline = |bytes: &[u8]| bytes.iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |at| at + 1);
         while bytes.last() != Some(&b'\n') && self.read_while(&mut bytes, to_newline)? {}
         if bytes.is_empty() {

@@ -55,7 +55,8 @@ fn line_up_post(gold: &Document, predicted: &mut Document) -> Result<(), Error> 
         let message = format!("the text goes on with {found}, but {} has {expected}", gold.place_of(same));
         return if gold.text == predicted.text { Ok(()) } else { Err(predicted.place_of(same).error(message)) };
     };
-    let (gold_words, words) = (gold.words(), predicted.words());
+    let gold_words = gold.words();
+    let words = predicted.words();
     if let Some(token) = (0..gold_words.len().max(words.len())).find(|&token| gold_words.get(token) != words.get(token))
     {
         let describe = |post: &Document, words: &[&str]| {
@@ -70,7 +71,8 @@ fn line_up_post(gold: &Document, predicted: &mut Document) -> Result<(), Error> 
     // The same tokens may be spaced differently. A span keeps its distance from its tokens' starts.
     let shift = |byte: usize, token: usize| byte - tokens[token].start + gold_tokens[token].start;
     let moved = |span: &Span| {
-        let (range, touched) = (span.range(), span.tokens(tokens));
+        let range = span.range();
+        let touched = span.tokens(tokens);
         span.moved(shift(range.start, touched.start)..shift(range.end, touched.end - 1))
     };
     predicted.spans = predicted.spans.iter().filter_map(moved).collect();

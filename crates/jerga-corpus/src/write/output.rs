@@ -35,7 +35,7 @@ impl Output<'_> {
             serde_json::to_writer(&mut *self.out, name)?;
             self.out.write_all(b":")?;
             // A line break in JSON lies between values, never in a string.
-            value.get().lines().try_for_each(|line| self.out.write_all(line.trim_ascii().as_bytes()))?;
+            value.get().split(['\n', '\r']).try_for_each(|line| self.out.write_all(line.trim_ascii().as_bytes()))?;
             self.out.write_all(b",")?;
         }
         self.out.write_all(&own[1..])

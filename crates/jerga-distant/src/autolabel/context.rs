@@ -97,7 +97,8 @@ impl Concepts {
             posts.extend((posts.last() != Some(&post)).then_some(post));
         }
         let mut chosen: BTreeSet<usize> = named.sample(random, NAME_POSTS).copied().collect();
-        let (name_posts, common) = (chosen.len(), self.common(lists, random));
+        let name_posts = chosen.len();
+        let common = self.common(lists, random);
         for words in common.iter().map(|concept| spelt(concept)) {
             let candidates = words.first().and_then(|first| index.get(&**first)).into_iter().flatten().copied();
             chosen.extend(
@@ -109,7 +110,8 @@ impl Concepts {
         let fit = Fit { concepts: common.len(), concept_posts: chosen.len() - name_posts, name_posts };
         let topics =
             Topics::fit(&chosen.into_iter().map(|post| stems[post].clone()).collect::<Vec<_>>(), self.topics, random);
-        let (listed, mut senses) = (lists.by_label(), HashMap::new());
+        let listed = lists.by_label();
+        let mut senses = HashMap::new();
         for (concept, _) in keys.flat_map(|key| self.graph.concepts(key)) {
             if let Some(label) =
                 self.types.of(concept).filter(|label| label.as_ref().is_none_or(|label| listed.contains_key(label)))

@@ -118,7 +118,8 @@ impl Usage {
 
     /// Why a `name` that is used so in this many `posts` is not to be trusted, if it is not.
     pub(super) fn fault(&self, name: &Name, posts: usize, languages: &Languages) -> Option<Reason> {
-        let (case, is_one_word) = (WordCase::of(&name.text), is_one_word(name));
+        let case = WordCase::of(&name.text);
+        let is_one_word = is_one_word(name);
         let rules = [
             (Reason::Short, name.text.chars().filter(|c| c.is_alphabetic()).count() < SHORTEST),
             (Reason::StopWords, words(name).all(|word| languages.is_stop_word(word))),

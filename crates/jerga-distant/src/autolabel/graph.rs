@@ -125,8 +125,8 @@ impl Graph {
         let wanted: HashSet<&str> = keys.clone().flat_map(|key| dictionary.spellings(key)).collect();
         let mut counts = HashMap::<String, HashMap<String, f32>>::new();
         rows(path, encoding, "a concept, a name and a count above 0", |[concept, name, count]| {
-            let (name, count) =
-                (names::key(name), count.parse::<f32>().ok().filter(|count| (1e-20..1e20).contains(count))?);
+            let name = names::key(name);
+            let count = count.parse::<f32>().ok().filter(|count| (1e-20..1e20).contains(count))?;
             if wanted.contains(&*name) {
                 *counts.entry(name).or_default().entry(names::key(concept)).or_default() += count;
             }

@@ -16,7 +16,8 @@ impl Languages {
     /// The stop words of each of the two-letter `codes`, and the stemmer of the first. Also gives
     /// what each of them lacks.
     pub fn new(codes: &[String]) -> (Self, Vec<String>) {
-        let (mut languages, mut lacking) = (Self::default(), Vec::new());
+        let mut languages = Self::default();
+        let mut lacking = Vec::new();
         for code in codes {
             let words = stop_words::lookup(code.to_lowercase());
             lacking.extend(words.is_none().then(|| format!("no stop words for {code}")));

@@ -97,14 +97,16 @@ impl Labeller<'_> {
 
     /// Labels `posts`.
     pub fn label(&self, posts: &[Document]) -> Labelling {
-        let (mut names, mut labelling) = (self.lists.by_key(names::key), Labelling::default());
+        let mut names = self.lists.by_key(names::key);
+        let mut labelling = Labelling::default();
         let mut mentions: Vec<Vec<Mention>> = posts.par_iter().map(|post| names.mentions(&post.words())).collect();
         if self.filter {
             labelling.filtered = self.sift(&mut names, posts, &mentions);
         }
         for (post, mentions) in posts.iter().zip(&mut mentions) {
             *mentions = names::longest(mentions.drain(..).filter(|mention| !names[mention.name].1.is_empty()));
-            let (words, before) = (post.words(), mentions.len());
+            let words = post.words();
+            let before = mentions.len();
             let capitals = Capitals::new(&words);
             mentions.retain(|mention| !self.filter || !capitals.is_fragment(&mention.tokens));
             labelling.fragments += before - mentions.len();
@@ -119,7 +121,8 @@ impl Labeller<'_> {
         for (number, (post, mentions)) in posts.iter().zip(&mentions).enumerate() {
             let context =
                 context.as_ref().filter(|_| !mentions.is_empty()).map(|context| (context, context.topics(number)));
-            let (tokens, mut spans) = (post.tokenize(), Vec::new());
+            let tokens = post.tokenize();
+            let mut spans = Vec::new();
             for mention in mentions {
                 let (key, lines) = &names[mention.name];
                 let chosen = context.as_ref().and_then(|(context, topics)| context.choose(key, topics));

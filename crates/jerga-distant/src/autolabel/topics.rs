@@ -28,12 +28,14 @@ impl Topics {
         };
         let mut posts: Vec<Vec<(usize, usize)>> =
             posts.iter().map(|post| post.iter().map(&mut token).collect()).collect();
-        let (mut of_word, mut totals) = (vec![BETA; words.len() * count], vec![BETA * words.len() as f32; count]);
+        let mut of_word = vec![BETA; words.len() * count];
+        let mut totals = vec![BETA * words.len() as f32; count];
         for &(word, topic) in posts.iter().flatten() {
             of_word[word * count + topic] += 1.0;
             totals[topic] += 1.0;
         }
-        let (mut of_post, mut weights) = (vec![0.0; count], vec![0.0; count]);
+        let mut of_post = vec![0.0; count];
+        let mut weights = vec![0.0; count];
         for _ in 0..SWEEPS {
             for post in &mut posts {
                 of_post.fill(ALPHA);

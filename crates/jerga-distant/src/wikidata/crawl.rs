@@ -70,7 +70,8 @@ impl Crawl<'_> {
 
     /// Adds the items of `root`, with or without its subclasses, and says whether it could.
     fn pages(&mut self, root: Root, deep: bool, items: &mut HashSet<String>, list: &mut List) -> Result<bool, Error> {
-        let (mut page, mut offset) = (PAGE, 0);
+        let mut page = PAGE;
+        let mut offset = 0;
         while items.len() < self.limit {
             let size = page.min(self.limit - items.len());
             let Some(rows) = self.ask(&self.query(root, deep, size, offset), deep || size > SMALLEST_PAGE)? else {
@@ -93,8 +94,9 @@ impl Crawl<'_> {
     }
 
     fn root(&mut self, top: Root, list: &mut List) -> Result<(), Stop> {
-        let (mut queue, mut queued, mut items) =
-            (VecDeque::from([top.class]), HashSet::from([top.class]), HashSet::new());
+        let mut queue = VecDeque::from([top.class]);
+        let mut queued = HashSet::from([top.class]);
+        let mut items = HashSet::new();
         while let Some(class) = queue.pop_front().filter(|_| items.len() < self.limit) {
             if self.pages(Root { class, ..top }, true, &mut items, list)? {
                 continue;
@@ -122,7 +124,8 @@ pub fn from_service(
     journal: &Path,
     note: &dyn Fn(String),
 ) -> Result<Harvest, Error> {
-    let (mut journal, mut answers) = (Journal::open(journal, service.endpoint.name())?, HashMap::new());
+    let mut journal = Journal::open(journal, service.endpoint.name())?;
+    let mut answers = HashMap::new();
     journal.replay(|(query, answer)| drop(answers.insert(query, answer)))?;
     let mut crawl = Crawl { request, service, limit, journal, answers, note };
     let mut harvest = Harvest { lists: Vec::new(), failure: None };

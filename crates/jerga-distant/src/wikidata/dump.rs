@@ -68,7 +68,9 @@ fn item(line: &str, request: &Request, properties: &BTreeSet<u64>) -> serde_json
         return Ok(None);
     }
     let entity: Entity<'_> = serde_json::from_str(line)?;
-    let (all, mut claims, mut names) = (members(entity.claims)?, Vec::new(), Vec::new());
+    let all = members(entity.claims)?;
+    let mut claims = Vec::new();
+    let mut names = Vec::new();
     for &property in properties {
         // As in the query service, only the best rank counts.
         let statements = values(&all, &format!("P{property}"))?;
@@ -112,7 +114,8 @@ fn read(
     }
     let mut is_open = done.is_open;
     loop {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut bytes = 0;
         while bytes < BATCH
             && let Some(line) = lines.next()
         {
@@ -127,7 +130,9 @@ fn read(
             });
             Ok::<_, Error>((parsed?, line))
         };
-        let (mut entry, mut failure, mut last) = (Entry::default(), None, None);
+        let mut entry = Entry::default();
+        let mut failure = None;
+        let mut last = None;
         for parsed in batch.into_par_iter().map(parse).collect::<Vec<_>>() {
             let Ok((item, line)) = parsed.map_err(|error| failure = Some(error)) else { break };
             entry.items.extend(item);
@@ -155,7 +160,8 @@ fn read(
 
 /// `class`, and every class below it.
 fn descendants(class: u64, children: &HashMap<u64, Vec<u64>>) -> HashSet<u64> {
-    let (mut found, mut queue) = (HashSet::from([class]), vec![class]);
+    let mut found = HashSet::from([class]);
+    let mut queue = vec![class];
     while let Some(class) = queue.pop() {
         queue.extend(children.get(&class).into_iter().flatten().filter(|&&child| found.insert(child)));
     }

@@ -21,8 +21,10 @@ impl Journal {
         let open = || -> io::Result<File> {
             let mut file = File::options().read(true).append(true).create(true).open(path)?;
             file.try_lock().map_err(|_| io::Error::other("another run is using this folder"))?;
-            let (header, mut reader) = (serde_json::to_string(purpose)? + "\n", BufReader::new(&file));
-            let (mut line, mut whole) = (Vec::new(), 0);
+            let header = serde_json::to_string(purpose)? + "\n";
+            let mut reader = BufReader::new(&file);
+            let mut line = Vec::new();
+            let mut whole = 0;
             while reader.read_until(b'\n', &mut line)? > 0
                 && line.ends_with(b"\n")
                 && (whole > 0 || line == header.as_bytes())

@@ -109,7 +109,8 @@ impl Service {
         let asked = response.headers().get("retry-after").and_then(|value| retry_after(value.to_str().ok()?));
         // A time-out can end a reply at any byte.
         let body = response.body_mut().with_config().limit(MAX_REPLY).read_to_vec().unwrap_or_default();
-        let (text, reason) = (String::from_utf8_lossy(&body), format!("the service replied {status}"));
+        let text = String::from_utf8_lossy(&body);
+        let reason = format!("the service replied {status}");
         Ok(match status.as_u16() {
             200 => match serde_json::from_slice::<Reply>(&body) {
                 Ok(reply) => {

@@ -70,14 +70,17 @@ impl SimdOp for Backward<'_> {
         let one = ops.one();
         let [input, forget, candidate, output] = quarters(self.gates);
         for at in (0..self.previous_cell.len()).step_by(ops.len()) {
-            let (i, f) = (load(isa, input, at), load(isa, forget, at));
-            let (g, o) = (load(isa, candidate, at), load(isa, output, at));
+            let i = load(isa, input, at);
+            let f = load(isa, forget, at);
+            let g = load(isa, candidate, at);
+            let o = load(isa, output, at);
             let previous = load(isa, self.previous_cell, at);
             let squashed = tanh(isa, ops.mul_add(f, previous, ops.mul(i, g)));
             let through_output = ops.mul(load(isa, self.state_gradient, at), o);
             let slope = ops.sub(one, ops.mul(squashed, squashed));
             let cell = ops.mul_add(through_output, slope, load(isa, self.cell_gradient, at));
-            let (through_input, through_forget) = (ops.mul(cell, i), ops.mul(cell, f));
+            let through_input = ops.mul(cell, i);
+            let through_forget = ops.mul(cell, f);
             store(isa, ops.mul(ops.mul(through_input, g), ops.sub(one, i)), input, at);
             store(isa, ops.mul(ops.mul(through_forget, previous), ops.sub(one, f)), forget, at);
             store(isa, ops.mul(through_input, ops.sub(one, ops.mul(g, g))), candidate, at);

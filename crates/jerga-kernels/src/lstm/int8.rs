@@ -74,8 +74,8 @@ impl<'a> States<'a> {
 
     /// The top layer's states, through a ReLU if asked, times `weights`.
     pub fn project(&self, weights: &QuantizedMatrix, relu: bool) -> Vec<f32> {
-        let (mut left, least) =
-            (vec![0; self.packing.rows() * weights.stride()], if relu { self.grid.zero } else { 0 });
+        let mut left = vec![0; self.packing.rows() * weights.stride()];
+        let least = if relu { self.grid.zero } else { 0 };
         for (left, row) in left.chunks_mut(weights.stride()).zip(self.bytes.chunks(self.width)) {
             left.iter_mut().zip(&row[self.top.clone()]).for_each(|(left, &byte)| *left = byte.max(least));
         }
@@ -113,18 +113,23 @@ impl BiLstm {
 
     /// Adds its states to those of the layers below.
     pub fn run(&self, inputs: Inputs<'_>, states: &mut States<'_>) {
-        let (packing, grid, below) = (states.packing, states.grid, states.top.end);
-        let (panels, stride) = (self.gates() / 2 / PANEL, self.weights[0].stride());
-        let (table, mut next) = (inputs.table.as_chunks::<PANEL>().0, vec![[0; UNITS]; packing.sequences() * panels]);
+        let packing = states.packing;
+        let grid = states.grid;
+        let below = states.top.end;
+        let panels = self.gates() / 2 / PANEL;
+        let stride = self.weights[0].stride();
+        let table = inputs.table.as_chunks::<PANEL>().0;
+        let mut next = vec![[0; UNITS]; packing.sequences() * panels];
         for (direction, weights) in self.weights.iter().enumerate() {
             // A sequence that has not started yet, going right to left, still has its zeros here.
-            let (mut left, mut cells) = (vec![grid.zero; packing.sequences() * stride], vec![[0.0; UNITS]; next.len()]);
+            let mut left = vec![grid.zero; packing.sequences() * stride];
+            let mut cells = vec![[0.0; UNITS]; next.len()];
             let contributions =
                 |symbol: u32, panel| &table[symbol as usize * (inputs.stride / PANEL) + direction * panels + panel];
             let mut steps = steps(packing, direction).map(|step| packing.step(step)).peekable();
             while let Some(rows) = steps.next() {
-                let (symbols, coming) =
-                    (&inputs.symbols[rows.clone()], &inputs.symbols[steps.peek().cloned().unwrap_or(0..0)]);
+                let symbols = &inputs.symbols[rows.clone()];
+                let coming = &inputs.symbols[steps.peek().cloned().unwrap_or(0..0)];
                 for (row, left) in rows.clone().zip(left.chunks_mut(stride)).filter(|_| below > 0) {
                     left[..below].copy_from_slice(&states.bytes[row * states.width..][..below]);
                 }
@@ -135,7 +140,8 @@ impl BiLstm {
                     |slot, panel, products| {
                         // The table is far larger than the caches.
                         coming.get(slot).into_iter().for_each(|&symbol| prefetch(contributions(symbol, panel)));
-                        let (at, mut gates) = (slot * panels + panel, *products);
+                        let at = slot * panels + panel;
+                        let mut gates = *products;
                         for (gate, &contribution) in gates.iter_mut().zip(contributions(symbols[slot], panel)) {
                             *gate = f32::from(contribution).mul_add(FIXED_POINT_STEP, *gate);
                         }
@@ -180,12 +186,16 @@ fn gate(x: f32) -> (f32, f32) {
 /// The next cells and states of a panel's units. Division is slow, so fractions are multiplied first.
 #[inline(always)]
 fn update(gates: [f32; PANEL], mut cells: [f32; UNITS], grid: Grid) -> ([f32; UNITS], [u8; UNITS]) {
-    let (mut states, reach) = ([0; UNITS], f32::from(grid.zero));
+    let mut states = [0; UNITS];
+    let reach = f32::from(grid.zero);
     for unit in 0..UNITS {
-        let (input, forget, new) = (gate(gates[unit]), gate(gates[UNITS + unit]), tanh(gates[2 * UNITS + unit]));
+        let input = gate(gates[unit]);
+        let forget = gate(gates[UNITS + unit]);
+        let new = tanh(gates[2 * UNITS + unit]);
         let added = (input.0 * new.0, input.1 * new.1);
         cells[unit] = (forget.0 * added.1).mul_add(cells[unit], added.0 * forget.1) / (2.0 * forget.1 * added.1);
-        let (output, cell) = (gate(gates[3 * UNITS + unit]), tanh(cells[unit]));
+        let output = gate(gates[3 * UNITS + unit]);
+        let cell = tanh(cells[unit]);
         let doubled = output.0 * cell.0 / (output.1 * cell.1);
         states[unit] = nearest(doubled.mul_add(0.5 * reach, reach), 0.0, 2.0 * reach) as u8;
     }
@@ -203,10 +213,12 @@ mod tests {
             |count: usize, size: f32| (0..count).map(|i| size * (i as f32 * 0.73 + size).sin()).collect::<Vec<_>>();
         let packing = Packing::new(vec![3, 9, 1, 5, 5, 2, 8]);
         let symbols: Vec<u32> = (0..packing.rows() as u32).map(|row| row * 7 % 5).collect();
-        let (mut states, mut exact) = (States::new(&packing, 2 * (19 + 5)), Vec::<Vec<f32>>::new());
+        let mut states = States::new(&packing, 2 * (19 + 5));
+        let mut exact = Vec::<Vec<f32>>::new();
         for (hidden, below) in [(19, 0), (5, 38)] {
             let [table, own] = [5, packing.rows()].map(|rows| values(rows * 8 * hidden, 1.5));
-            let (lower, recurrent) = (values(below * 8 * hidden, 0.2), values(8 * hidden * hidden, 0.3));
+            let lower = values(below * 8 * hidden, 0.2);
+            let recurrent = values(8 * hidden * hidden, 0.3);
             let mut context = own.clone();
             if let Some(states) = exact.last() {
                 let contribution = matmul(Matrix::new(states, below), Matrix::new(&lower, 8 * hidden), None);
@@ -215,7 +227,8 @@ mod tests {
             let inputs = lstm::Inputs { table: &table, stride: 8 * hidden, symbols: &symbols, context: Some(&context) };
             exact.push(lstm::BiLstm::new(&recurrent, hidden).record(&packing, inputs).0);
 
-            let (layer, own) = (BiLstm::new(&lower, &recurrent, hidden), arrange(&own, hidden));
+            let layer = BiLstm::new(&lower, &recurrent, hidden);
+            let own = arrange(&own, hidden);
             let table: Vec<i16> = arrange(&table, hidden).into_iter().map(to_fixed_point).collect();
             layer.run(
                 Inputs { table: &table, stride: layer.gates(), symbols: &symbols, context: Some(&own) },

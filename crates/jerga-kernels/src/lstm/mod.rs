@@ -100,14 +100,16 @@ impl BiLstm {
         mut out: Vec<&mut [f32]>,
         trace: &mut Trace,
     ) {
-        let (hidden, width) = (self.hidden, 4 * self.hidden);
+        let hidden = self.hidden;
+        let width = 4 * self.hidden;
         // A sequence that has not started yet, going right to left, still has its zeros here.
         let mut states = vec![0.0; packing.sequences() * hidden];
         let mut cells = states.clone();
         let mut gates = Vec::new();
         for step in steps(packing, direction) {
             let rows = packing.step(step);
-            let (states, cells) = (&mut states[..rows.len() * hidden], &mut cells[..rows.len() * hidden]);
+            let states = &mut states[..rows.len() * hidden];
+            let cells = &mut cells[..rows.len() * hidden];
             trace.states[rows.start * hidden..rows.end * hidden].copy_from_slice(states);
             trace.cells[rows.start * hidden..rows.end * hidden].copy_from_slice(cells);
             self.weights[direction].apply_into(Matrix::new(states, hidden), None, &mut gates);

@@ -34,7 +34,8 @@ pub(crate) fn nearest(value: f32, least: f32, most: f32) -> u32 {
 
 /// Appends `values` to `bytes` as the signed multiples of `step`, within ±127.
 pub fn round(values: &[f32], step: f32, bytes: &mut Vec<u8>) {
-    let (inverse, start) = (if step > 0.0 { 1.0 / step } else { 0.0 }, bytes.len());
+    let inverse = if step > 0.0 { 1.0 / step } else { 0.0 };
+    let start = bytes.len();
     bytes.resize(start + values.len(), 0);
     vectorized(
         #[inline(always)]
@@ -124,9 +125,11 @@ impl QuantizedMatrix {
     }
 
     fn packed_by(pack: fn(&[u8], usize) -> Packed, columns: &[u8], mut scales: Vec<f32>) -> Self {
-        let (width, depth) = (scales.len(), columns.len() / scales.len());
+        let width = scales.len();
+        let depth = columns.len() / scales.len();
         scales.resize(width.next_multiple_of(PANEL), 0.0);
-        let (stride, mut padded) = (depth.next_multiple_of(STEP), Cow::from(columns));
+        let stride = depth.next_multiple_of(STEP);
+        let mut padded = Cow::from(columns);
         if (stride, scales.len()) != (depth, width) {
             padded = vec![0; stride * scales.len()].into();
             let places = padded.to_mut().chunks_mut(stride).zip(columns.chunks(depth));
@@ -140,7 +143,8 @@ impl QuantizedMatrix {
 
     /// Rounds and packs `rows`, each of `width` values.
     pub fn from_floats(rows: &[f32], width: usize) -> Self {
-        let (mut bytes, mut values) = (Vec::with_capacity(rows.len()), Vec::new());
+        let mut bytes = Vec::with_capacity(rows.len());
+        let mut values = Vec::new();
         let scale = |column| {
             values.clear();
             values.extend(rows[column..].iter().step_by(width));
@@ -191,7 +195,8 @@ impl QuantizedMatrix {
             #[cfg(target_arch = "x86_64")]
             Packed::Paired(panels) => panels.multiply(left, take),
             Packed::Library(packed) => {
-                let (rows, panels) = (left.len() / self.stride(), self.scales.len());
+                let rows = left.len() / self.stride();
+                let panels = self.scales.len();
                 let left = GemmInputA::Unpacked(NdTensorView::from_data([rows, self.stride()], left));
                 let mut space = Box::new_uninit_slice(rows * panels * PANEL);
                 let products = GEMM
@@ -226,8 +231,8 @@ impl QuantizedMatrix {
             grid,
             #[inline(always)]
             |row, panel, values| {
-                let (output, bias) =
-                    (&mut output[row * self.width..][..self.width][panel * PANEL..], &bias[panel * PANEL..]);
+                let output = &mut output[row * self.width..][..self.width][panel * PANEL..];
+                let bias = &bias[panel * PANEL..];
                 match output.first_chunk_mut::<PANEL>().zip(bias.first_chunk::<PANEL>()) {
                     Some((output, bias)) => {
                         // Apart from its store, the compiler can see that the loop overwrites nothing that it reads.
@@ -257,8 +262,10 @@ impl QuantizedMatrix {
         bias: &[f32],
         finish: impl Fn(f32) -> T,
     ) -> Vec<T> {
-        let (levels, mut grids) = (f32::from(largest_byte()), Vec::new());
-        let (mut bytes, mut transformed) = (vec![0; left.len() / self.depth * self.stride()], vec![0.0; self.depth]);
+        let levels = f32::from(largest_byte());
+        let mut grids = Vec::new();
+        let mut bytes = vec![0; left.len() / self.depth * self.stride()];
+        let mut transformed = vec![0.0; self.depth];
         for (mut row, bytes) in left.chunks_exact(self.depth).zip(bytes.chunks_exact_mut(self.stride())) {
             if let Some((gains, shifts)) = input_affine.map(|input_affine| input_affine.split_at(self.depth)) {
                 vectorized(
@@ -275,7 +282,8 @@ impl QuantizedMatrix {
             }
             let (least, most) = MinMax::new(row).dispatch();
             let step = ((most.max(0.0) - least.min(0.0)) / levels).max(f32::MIN_POSITIVE);
-            let (inverse, zero) = (1.0 / step, (-least / step).round() as u8);
+            let inverse = 1.0 / step;
+            let zero = (-least / step).round() as u8;
             vectorized(
                 #[inline(always)]
                 || {
@@ -305,12 +313,17 @@ mod tests {
 
     #[test]
     fn a_product_is_near_that_of_floats_and_ignores_its_batch() {
-        let (rows, depth, width) = (21, 150, 109);
+        let rows = 21;
+        let depth = 150;
+        let width = 109;
         let values = |count: usize| (0..count).map(|i| (i as f32 * 0.37).sin()).collect::<Vec<_>>();
-        let (left, right, bias, mut bytes) = (values(rows * depth), values(width * depth), values(width), Vec::new());
+        let left = values(rows * depth);
+        let right = values(width * depth);
+        let bias = values(width);
+        let mut bytes = Vec::new();
         let scales: Vec<f32> = right.chunks(depth).map(|column| quantize(column, &mut bytes)).collect();
-        let (matrix, input_affine) =
-            (QuantizedMatrix::new(&bytes, scales.clone()), [vec![2.0; depth], vec![0.5; depth]].concat());
+        let matrix = QuantizedMatrix::new(&bytes, scales.clone());
+        let input_affine = [vec![2.0; depth], vec![0.5; depth]].concat();
         let apply = |left: &[f32]| matrix.apply(left, Some(&input_affine), &bias, |value| value);
         let portable = QuantizedMatrix::packed_by(Packed::library, &bytes, scales);
         assert_eq!(portable.apply(&left, Some(&input_affine), &bias, |value| value), apply(&left));

@@ -51,7 +51,8 @@ struct Panel {
 
 impl Panel {
     fn new(columns: &[[u8; 8]], depth: usize) -> Self {
-        let (mut octets, mut aside) = (vec![Octet([[[0; 4]; STRIP]; 2]); PANEL / STRIP * depth], Vec::new());
+        let mut octets = vec![Octet([[[0; 4]; STRIP]; 2]); PANEL / STRIP * depth];
+        let mut aside = Vec::new();
         for (column, eights) in columns.chunks(depth).enumerate() {
             for (at, mut bytes) in eights.iter().copied().enumerate() {
                 for places in [[0, 1, 4, 5], [2, 3, 6, 7]] {
@@ -97,7 +98,8 @@ pub(super) struct Panels {
 impl Panels {
     /// Packs `columns`: whole panels of them, each `depth` long, a multiple of 8.
     pub(super) fn new(columns: &[u8], depth: usize) -> Option<Self> {
-        let (columns, depth) = (columns.as_chunks().0, depth / 8);
+        let columns = columns.as_chunks().0;
+        let depth = depth / 8;
         let panels = columns.chunks(PANEL * depth).map(|columns| Panel::new(columns, depth));
         let wide = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl");
         (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then(|| Self {
@@ -131,7 +133,8 @@ impl Panels {
         group: impl Fn(&[[u8; 8]], &[Octet], &mut [[i32; PANEL]]),
         mut take: impl FnMut(usize, usize, &[i32; PANEL]),
     ) {
-        let (rows, block) = (left.len() / self.depth, (BLOCK / (8 * self.depth) + 1).next_multiple_of(GROUP));
+        let rows = left.len() / self.depth;
+        let block = (BLOCK / (8 * self.depth) + 1).next_multiple_of(GROUP);
         let mut sums = [[0; PANEL]; GROUP];
         for start in (0..rows).step_by(block) {
             for (number, panel) in self.panels.iter().enumerate() {
@@ -172,7 +175,8 @@ fn tile<const N: usize>(left: &[[u8; 8]], strip: &[Octet], number: usize, out: &
     for (number, row) in rows.iter_mut().enumerate() {
         *row = &left[number * strip.len()..][..strip.len()];
     }
-    let (mut sums, ones) = ([[_mm256_setzero_si256(); 2]; N], _mm256_set1_epi16(1));
+    let mut sums = [[_mm256_setzero_si256(); 2]; N];
+    let ones = _mm256_set1_epi16(1);
     for (at, &octet) in strip.iter().enumerate() {
         // SAFETY: the two are the same size, and any bits are a vector.
         let [early, late] = unsafe { transmute::<Octet, [[__m256i; 2]; 2]>(octet) };
@@ -215,11 +219,13 @@ fn wide_group(left: &[[u8; 8]], octets: &[Octet], sums: &mut [[i32; PANEL]]) {
 #[target_feature(enable = "avx512bw")]
 #[inline]
 fn wide_tile<const N: usize>(left: &[[u8; 8]], strips: &[Octet], number: usize, out: &mut [[i32; PANEL]]) {
-    let (depth, mut rows) = (strips.len() / 2, [left; N]);
+    let depth = strips.len() / 2;
+    let mut rows = [left; N];
     for (number, row) in rows.iter_mut().enumerate() {
         *row = &left[number * depth..][..depth];
     }
-    let (mut sums, ones) = ([[_mm512_setzero_si512(); 2]; N], _mm512_set1_epi16(1));
+    let mut sums = [[_mm512_setzero_si512(); 2]; N];
+    let ones = _mm512_set1_epi16(1);
     for (at, (&one, &other)) in strips[..depth].iter().zip(&strips[depth..]).enumerate() {
         // SAFETY: the two are the same size, and any bits are a vector.
         let weights = unsafe { transmute::<[Octet; 2], [[__m512i; 2]; 2]>([one, other]) };
@@ -245,7 +251,8 @@ mod tests {
 
     #[test]
     fn sums_are_exact_where_16_bits_would_overflow() {
-        let (rows, depth) = (GROUP + 5, 24);
+        let rows = GROUP + 5;
+        let depth = 24;
         let weight = |at: usize| [127, -127, (at * 89 % 255) as i32 - 127][at / depth % 3];
         let left: Vec<u8> = (0..rows * depth).map(|at| 127 - (at / depth * at % 7) as u8).collect();
         let columns: Vec<u8> = (0..2 * PANEL * depth).map(|at| weight(at) as u8).collect();

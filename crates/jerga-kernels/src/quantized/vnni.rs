@@ -34,7 +34,8 @@ impl Panels {
         let has_instructions = is_x86_feature_detected!("avx512vnni")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512vl");
-        let (columns, depth) = (columns.as_chunks::<4>().0, depth / 4);
+        let columns = columns.as_chunks::<4>().0;
+        let depth = depth / 4;
         let quads = columns.chunks(PANEL * depth).flat_map(|panel| {
             (0..depth).map(move |quad| Quad(std::array::from_fn(|column| panel[column * depth + quad])))
         });
@@ -50,12 +51,14 @@ impl Panels {
 
     #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vnni")]
     fn tiles(&self, left: &[[u8; 4]], mut take: impl FnMut(usize, usize, &[i32; PANEL])) {
-        let (rows, block) = (left.len() / self.depth, (BLOCK / (4 * self.depth) + 1).next_multiple_of(ROWS));
+        let rows = left.len() / self.depth;
+        let block = (BLOCK / (4 * self.depth) + 1).next_multiple_of(ROWS);
         let mut sums = [[_mm512_setzero_si512(); 4]; ROWS];
         for start in (0..rows).step_by(block) {
             for (number, panel) in self.quads.chunks_exact(self.depth).enumerate() {
                 for first in (start..rows.min(start + block)).step_by(ROWS) {
-                    let (left, count) = (&left[first * self.depth..], ROWS.min(rows - first));
+                    let left = &left[first * self.depth..];
+                    let count = ROWS.min(rows - first);
                     match count {
                         1 => tile::<1>(left, panel, &mut sums),
                         2 => tile::<2>(left, panel, &mut sums),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Keys, Mention, extend, fold, key};
-use crate::units::Plain;
+use crate::units::{Plain, unstretched};
 use crate::{Unit, UnitKind};
 
 /// The key that `name` has among units.
@@ -11,22 +11,11 @@ pub fn plain_key(name: &str) -> String {
     key(&Plain::of(name).text)
 }
 
-/// `word` with each letter that is typed three times or more cut to `kept`, if it has any.
-fn unstretched(word: &str, kept: usize) -> Option<String> {
-    let letters: Vec<char> = word.chars().collect();
-    let runs = || letters.chunk_by(|a, b| a == b);
-    let is_stretched = |run: &[char]| run.len() > 2 && run[0].is_alphabetic();
-    // `XIII` is not `XI`, nor `AAA` `A`.
-    let is_word = runs().nth(1).is_some() && !letters.iter().all(|letter| "ivxlc".contains(*letter));
-    let shortened = runs().flat_map(|run| if is_stretched(run) { &run[..kept] } else { run });
-    (is_word && runs().any(is_stretched)).then(|| shortened.collect())
-}
-
 /// The ways in which the unit with that `number` may be a part of a key.
 fn spellings<'a>(units: &'a [Unit<'_>], number: usize) -> Vec<Cow<'a, str>> {
     let unit = &units[number];
     let folded = fold(&unit.form);
-    let mut others: Vec<String> = [1, 2].into_iter().filter_map(|kept| unstretched(&folded, kept)).collect();
+    let mut others: Vec<String> = [1, 2].into_iter().filter_map(|kept| unstretched(&folded, |_| kept)).collect();
     // Arabic's article loses its first letter after the prefix "to".
     let follows_to = units[..number].last().is_some_and(|prefix| prefix.kind == UnitKind::Affix && prefix.form == "ل");
     others.extend((follows_to && folded.starts_with('ل')).then(|| format!("ا{folded}")));

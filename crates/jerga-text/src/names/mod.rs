@@ -87,7 +87,8 @@ pub trait Keys {
     /// Every run of `words` that has one of the keys, by its start and then its end.
     fn mentions(&self, words: &[&str]) -> Vec<Mention> {
         let folded: Vec<_> = words.iter().map(|word| fold(word)).collect();
-        let (mut mentions, mut key) = (Vec::new(), String::new());
+        let mut mentions = Vec::new();
+        let mut key = String::new();
         for start in 0..words.len() {
             key.clear();
             for (end, word) in (start + 1..).zip(&folded[start..]) {

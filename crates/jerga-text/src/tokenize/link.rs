@@ -60,7 +60,8 @@ fn is_other_script(c: char) -> bool {
 
 /// The rest of a URL, without the punctuation of the sentence around it.
 fn tail(rest: &str) -> usize {
-    let (mut end, mut depth) = (0, 0usize);
+    let mut end = 0;
+    let mut depth = 0usize;
     for (at, c) in rest.char_indices() {
         match c {
             '(' | '[' => depth += 1,

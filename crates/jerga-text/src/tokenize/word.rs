@@ -96,7 +96,8 @@ pub(super) fn abbreviation(rest: &str) -> Option<usize> {
         }
         .filter(|&length| !text[length..].starts_with(is_word))
     };
-    let (mut end, mut parts) = (0, 0);
+    let mut end = 0;
+    let mut parts = 0;
     while let Some(length) = part(&rest[end..]) {
         (end, parts) = (end + length, parts + 1);
         if !rest[end..].starts_with('.') || rest[end..].starts_with("..") {

@@ -1,10 +1,9 @@
 //! Where a token is cut.
 
-use unicode_script::{Script, UnicodeScript};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::UnitKind;
-use crate::chars::{is_apostrophe, is_digit, is_word};
+use super::{Affixes, UnitKind};
+use crate::chars::{is_apostrophe, is_digit, is_unspaced, is_word};
 use crate::tokenize::is_url;
 
 /// Arabic's "and" and "so", and then its "in", "to" and "like".
@@ -12,12 +11,6 @@ const ARABIC_PREFIXES: [&[char]; 2] = [&['و', 'ف'], &['ب', 'ل', 'ك']];
 
 /// The fewest letters that an Arabic prefix leaves.
 const SHORTEST_STEM: usize = 3;
-
-/// Whether `c` is of a script that is written without spaces.
-fn is_unspaced(c: char) -> bool {
-    use Script::*;
-    c >= '\u{e00}' && matches!(c.script(), Han | Hiragana | Katakana | Thai | Lao | Khmer | Myanmar)
-}
 
 /// Whether a word of a hashtag ends before `next`, as in `Viva|Messi|10`, and in `NYC|Marathon` by the letter `after`.
 fn is_word_boundary(previous: char, next: char, after: Option<char>) -> bool {
@@ -55,23 +48,30 @@ fn add_word<'a>(mut word: &'a str, kind: UnitKind, parts: &mut Vec<(&'a str, Uni
     parts.extend((!suffix.is_empty()).then_some((suffix, UnitKind::Affix)));
 }
 
-/// The parts of `token`, which is in plain letters and not empty.
-pub(super) fn parts(token: &str) -> Vec<(&str, UnitKind)> {
+/// Adds to `parts` those of `token`, which is in plain letters and not empty.
+pub(super) fn add_parts<'a>(token: &'a str, affixes: Affixes, parts: &mut Vec<(&'a str, UnitKind)>) {
     if token.bytes().all(|byte| byte.is_ascii_alphanumeric()) || is_url(token) {
-        return vec![(token, UnitKind::Word)];
+        return parts.push((token, UnitKind::Word));
     }
-    let mut parts = Vec::new();
-    let Some(name) = token.strip_prefix(['#', '@']).filter(|name| name.starts_with(is_word)) else {
-        for word in split(token, |previous, next, _| is_unspaced(previous) || is_unspaced(next)) {
-            add_word(word, UnitKind::Word, &mut parts);
-        }
-        return parts;
+    let name = token.strip_prefix(['#', '@']).filter(|name| name.starts_with(is_word));
+    parts.extend(name.map(|_| (&token[..1], UnitKind::Affix)));
+    let is_boundary = |previous, next, after| {
+        is_unspaced(previous) || is_unspaced(next) || name.is_some() && is_word_boundary(previous, next, after)
     };
-    parts.push((&token[..1], UnitKind::Affix));
-    let is_boundary =
-        |previous, next, after| is_unspaced(previous) || is_unspaced(next) || is_word_boundary(previous, next, after);
-    for word in split(name, is_boundary) {
-        add_word(word, if word == "_" { UnitKind::Gap } else { UnitKind::Compound }, &mut parts);
+    let words = if name.is_some() || token.contains(is_unspaced) {
+        split(name.unwrap_or(token), is_boundary)
+    } else {
+        vec![token]
+    };
+    for word in words {
+        let kind = match name {
+            Some(_) if word == "_" => UnitKind::Gap,
+            Some(_) => UnitKind::Compound,
+            None => UnitKind::Word,
+        };
+        match affixes {
+            Affixes::Apart => add_word(word, kind, parts),
+            Affixes::Attached => parts.push((word, kind)),
+        }
     }
-    parts
 }

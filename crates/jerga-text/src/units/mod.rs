@@ -8,7 +8,14 @@ mod plain;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use self::plain::Plain;
+pub(crate) use self::plain::{Plain, unstretched};
+
+/// Whether a word's prefixes and suffixes are units of their own.
+#[derive(Clone, Copy)]
+pub(crate) enum Affixes {
+    Apart,
+    Attached,
+}
 
 /// What a unit is to its token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +50,18 @@ pub struct Unit<'a> {
 /// assert_eq!(&text[units[1].range.clone()], "𝐕𝐢𝐯𝐚");
 /// ```
 pub fn units<'a>(text: &'a str, tokens: &[Range<usize>]) -> Vec<Unit<'a>> {
+    cut_tokens(text, tokens, Affixes::Apart)
+}
+
+pub(crate) fn cut_tokens<'a>(text: &'a str, tokens: &[Range<usize>], affixes: Affixes) -> Vec<Unit<'a>> {
     let plain = Plain::of(text);
+    let mut parts = Vec::new();
     let mut units = Vec::with_capacity(tokens.len());
     let in_plain = tokens.iter().map(|token| plain.to_plain(token.start)..plain.to_plain(token.end));
     for token in in_plain.filter(|token| !token.is_empty()) {
         let mut start = token.start;
-        for (form, kind) in cut::parts(&plain.text[token]) {
+        cut::add_parts(&plain.text[token], affixes, &mut parts);
+        for (form, kind) in parts.drain(..) {
             let range = plain.to_written(start)..plain.to_written(start + form.len());
             start += form.len();
             let written = &text[range.clone()];

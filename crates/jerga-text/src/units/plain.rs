@@ -36,6 +36,19 @@ fn reference(text: &str) -> Option<(char, usize)> {
     chars.next().filter(|_| chars.next().is_none()).map(|c| (c, length))
 }
 
+/// `word`, if it has a letter three times in a row or more, with only as many of each such letter as are `kept`.
+pub(crate) fn unstretched(word: &str, kept: impl Fn(char) -> usize) -> Option<String> {
+    let mut triples = word.chars().zip(word.chars().skip(1)).zip(word.chars().skip(2));
+    triples.find(|&((a, b), c)| a == b && b == c && a.is_alphabetic())?;
+    let letters: Vec<char> = word.chars().collect();
+    let runs = || letters.chunk_by(|a, b| a == b);
+    // `XIII` is not `XI`, nor `AAA` `A`.
+    let is_word = runs().nth(1).is_some() && !letters.iter().all(|letter| "ivxlcIVXLC".contains(*letter));
+    let shortened =
+        runs().flat_map(|run| if run.len() > 2 && run[0].is_alphabetic() { &run[..kept(run[0])] } else { run });
+    is_word.then(|| shortened.collect())
+}
+
 /// Where a character that was replaced is, in both texts.
 struct Shift {
     written: Range<usize>,

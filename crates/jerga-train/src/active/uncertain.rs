@@ -60,13 +60,10 @@ impl Taken {
 /// tags, for each token that must be read. Uncertainty about a word counts for less once a post with that word is
 /// picked, and a post that is much like one picked or `labelled` is passed over.
 pub fn select(predictor: &Predictor, posts: &[Document], labelled: &[Document], count: usize) -> Vec<usize> {
-    let words = |post| -> Vec<&str> {
-        let post: &Document = post;
-        predictor.tokens(post.into()).iter().map(|token| &post.text()[token.clone()]).collect()
-    };
-    let posts: Vec<_> = posts.iter().map(words).collect();
+    let sequences: Vec<_> = posts.iter().map(|post| predictor.read(post.into())).collect();
+    let posts: Vec<_> = sequences.iter().map(|sequence| sequence.all()).collect();
     let mut taken = Taken::default();
-    labelled.iter().for_each(|post| taken.add(&content_words(&words(post))));
+    labelled.iter().for_each(|post| taken.add(&content_words(&predictor.read(post.into()).all())));
     pick(&posts, &predictor.entropies(&posts), taken, count)
 }
 

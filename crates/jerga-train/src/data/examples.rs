@@ -1,15 +1,16 @@
 //! One corpus as numbers, and its batches.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use jerga_corpus::{Document, Label};
+use jerga_corpus::{Document, Label, Span};
 use jerga_infer::WINDOW;
 use jerga_kernels::Packing;
 use jerga_kernels::crf::FORBIDDEN;
-use jerga_model::{Fingerprint, TagSet};
-use jerga_text::{Normalizer, Window, WindowSize};
+use jerga_model::{Description, Fingerprint, TagSet};
+use jerga_text::{Window, WindowSize, has_sign};
 
 /// An entity, as a range of tokens.
 type Entity = (Range<usize>, Label);
@@ -17,12 +18,18 @@ type Entity = (Range<usize>, Label);
 /// Training takes a loss on every token that it reads, so its windows do not overlap.
 const TRAINING_WINDOW: WindowSize = WindowSize { margin: 0, ..WINDOW };
 
+/// The loss for each word of a labelled hashtag that is taken for no part of its name. With none, all might be.
+const LOOSE_WORD_COST: f32 = 2.0;
+
 /// A post, or a window of a long one.
+#[derive(Default)]
 struct Example<'a> {
-    words: Vec<&'a str>,
+    words: Vec<Cow<'a, str>>,
     /// The number of each word's form. [`Examples`] sets them.
     forms: Vec<u32>,
     entities: Vec<Entity>,
+    /// The entities that are a whole hashtag or handle of several words. Some of those may be no part of the name.
+    loose: Vec<Entity>,
     /// The tokens that may have any tag.
     unknown: Vec<usize>,
 }
@@ -61,43 +68,63 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
     }
 }
 
-/// The words of each example that [`Examples`] makes of `documents`.
-pub(crate) fn example_words(documents: &[Document]) -> Vec<Vec<&str>> {
-    documents.iter().flat_map(windows).map(|example| example.words).collect()
+/// The words of each example that [`Examples`] makes of some posts.
+pub(crate) struct ExampleWords<'a>(Vec<Example<'a>>);
+
+impl<'a> ExampleWords<'a> {
+    pub(crate) fn new(documents: impl IntoIterator<Item = &'a Document>, network: &Description) -> Self {
+        Self(documents.into_iter().flat_map(|document| windows(document, network)).collect())
+    }
+
+    pub(crate) fn all(&self) -> Vec<Vec<&str>> {
+        self.0.iter().map(Example::words).collect()
+    }
 }
 
-/// The windows of `document`. It is cut between entities where it can be.
-fn windows(document: &Document) -> Vec<Example<'_>> {
-    let tokens = document.tokenize();
-    let words = document.words();
-    let ranges: Vec<Range<usize>> = document.spans().iter().map(|span| span.tokens(&tokens)).collect();
-    let cut = |Window { core, .. }| {
-        let first = ranges.partition_point(|range| range.end <= core.start);
-        let inside = ranges.iter().zip(document.spans()).skip(first).take_while(|(range, _)| range.start < core.end);
-        let entities = inside.map(|(range, span)| {
-            (range.start.max(core.start) - core.start..range.end.min(core.end) - core.start, span.label().clone())
-        });
-        let unknown =
-            document.unknown_tokens(&tokens).filter(|token| core.contains(token)).map(|token| token - core.start);
-        Example {
-            words: words[core.clone()].to_vec(),
-            forms: Vec::new(),
-            entities: entities.collect(),
-            unknown: unknown.collect(),
-        }
+impl Example<'_> {
+    fn words(&self) -> Vec<&str> {
+        self.words.iter().map(AsRef::as_ref).collect()
+    }
+}
+
+/// The windows of what `network` reads of `document`. It is cut between entities where it can be.
+fn windows<'a>(document: &'a Document, network: &Description) -> Vec<Example<'a>> {
+    let text = document.text();
+    let tokens = document.tokens().map_or_else(|| network.tokenize(text).into(), Cow::from);
+    let sequence = network.read(text, &tokens);
+    let words_of = |span: &Span| {
+        let words = span.tokens(&sequence.ranges);
+        if network.units { sequence.without_sign(words) } else { words }
     };
-    TRAINING_WINDOW.windows_around(words.len(), &ranges).map(cut).collect()
+    let ranges: Vec<Range<usize>> = document.spans().iter().map(words_of).collect();
+    let cut = |Window { core, .. }| {
+        let unknown = document.unknown_tokens(&sequence.ranges).filter(|word| core.contains(word));
+        let mut example = Example {
+            words: sequence.words[core.clone()].to_vec(),
+            unknown: unknown.map(|word| word - core.start).collect(),
+            ..Example::default()
+        };
+        let first = ranges.partition_point(|range| range.end <= core.start);
+        for (range, span) in
+            ranges.iter().zip(document.spans()).skip(first).take_while(|(range, _)| range.start < core.end)
+        {
+            let words = range.start.max(core.start) - core.start..range.end.min(core.end) - core.start;
+            let is_loose = range.len() > 1 && span.tokens(&tokens).len() == 1 && has_sign(&text[span.range()]);
+            let entities = if is_loose { &mut example.loose } else { &mut example.entities };
+            entities.extend((!words.is_empty()).then(|| (words, span.label().clone())));
+        }
+        example
+    };
+    TRAINING_WINDOW.windows_around(sequence.words.len(), &ranges).map(cut).collect()
 }
 
 impl<'a> Examples<'a> {
-    /// The posts of `documents`, in which every name is labelled.
-    pub(crate) fn new(documents: &'a [Document], normalizer: &Normalizer) -> Self {
+    /// The posts of `documents`, in which every name is labelled, as `network` reads them.
+    pub(crate) fn new(documents: &'a [Document], network: &Description) -> Self {
         let mut numbering = Numbering::default();
-        let mut examples = Vec::new();
-        for example in documents.iter().flat_map(windows) {
-            let forms =
-                example.words.iter().map(|word| numbering.number(normalizer.normalize(word).into_owned())).collect();
-            examples.push(Example { forms, ..example });
+        let ExampleWords(mut examples) = ExampleWords::new(documents, network);
+        for Example { words, forms, .. } in &mut examples {
+            *forms = words.iter().map(|word| numbering.number(network.text.normalize(word).into_owned())).collect();
         }
         Self { forms: numbering.keys, examples, unlabelled_score: FORBIDDEN }
     }
@@ -114,13 +141,15 @@ impl<'a> Examples<'a> {
 
     /// Removes the entities whose label is not among `labels`.
     pub(crate) fn keep_labels(&mut self, labels: &[Label]) {
-        self.examples.iter_mut().for_each(|example| example.entities.retain(|(_, label)| labels.contains(label)));
+        for entities in self.examples.iter_mut().flat_map(|example| [&mut example.entities, &mut example.loose]) {
+            entities.retain(|(_, label)| labels.contains(label));
+        }
     }
 
     pub(crate) fn add_to(&self, fingerprint: &mut Fingerprint) {
         fingerprint.value(&self.unlabelled_score.to_bits());
-        for Example { words, entities, unknown, .. } in &self.examples {
-            fingerprint.value(&(words, entities, unknown));
+        for Example { words, entities, loose, unknown, .. } in &self.examples {
+            fingerprint.value(&(words, entities, loose, unknown));
         }
     }
 
@@ -135,7 +164,7 @@ impl<'a> Examples<'a> {
     pub(crate) fn tokens(&self) -> impl Iterator<Item = (&str, bool)> {
         self.examples.iter().flat_map(|example| {
             let is_in_entity = |token| example.entities.iter().any(|(tokens, _)| tokens.contains(&token));
-            example.words.iter().enumerate().map(move |(token, &word)| (word, is_in_entity(token)))
+            example.words.iter().enumerate().map(move |(token, word)| (&**word, is_in_entity(token)))
         })
     }
 
@@ -151,7 +180,7 @@ impl<'a> Examples<'a> {
         let mut distinct = Numbering::default();
         let symbols = packing.pack(examples().flat_map(|example| &example.forms).map(|&form| distinct.number(form)));
         Batch {
-            posts: examples().map(|example| example.words.clone()).collect(),
+            posts: examples().map(Example::words).collect(),
             forms: distinct.keys.into_iter().map(|form| self.forms[form as usize].as_str()).collect(),
             packing,
             symbols,
@@ -161,11 +190,20 @@ impl<'a> Examples<'a> {
     /// `[tokens, tags]`: the tags that agree with the labels of one example, as the CRF takes them. To
     /// a network without its type, an entity is outside.
     pub(crate) fn allowed_tags(&self, number: usize, tags: &TagSet) -> Vec<f32> {
-        let Example { words, entities, unknown, .. } = &self.examples[number];
+        let Example { words, entities, loose, unknown, .. } = &self.examples[number];
         let count = tags.count();
         let mut allowed = vec![self.unlabelled_score; words.len() * count];
         allowed.iter_mut().step_by(count).for_each(|outside| *outside = 0.0);
         unknown.iter().for_each(|token| allowed[token * count..][..count].fill(0.0));
+        for (tokens, label) in loose {
+            // An entity of one token and one of three have every tag of their label between them.
+            let own_tags = [1, 3].map(|length| tags.encode(label, length).unwrap_or(vec![0])).concat();
+            for row in allowed[tokens.start * count..tokens.end * count].chunks_mut(count) {
+                row.fill(FORBIDDEN);
+                row[0] = -LOOSE_WORD_COST;
+                own_tags.iter().for_each(|&tag| row[tag] = 0.0);
+            }
+        }
         for (tokens, label) in entities {
             let path = tags.encode(label, tokens.len()).unwrap_or_else(|| vec![0; tokens.len()]);
             for (row, tag) in allowed[tokens.start * count..].chunks_mut(count).zip(path) {
@@ -180,9 +218,26 @@ impl<'a> Examples<'a> {
 #[cfg(test)]
 mod tests {
     use jerga_corpus::read::{Options, Reader};
-    use jerga_corpus::{Place, Scheme, Span};
+    use jerga_corpus::{Place, Scheme};
 
     use super::*;
+
+    fn network(units: bool) -> Description {
+        Description { units, ..crate::Recipe::defaults().model }
+    }
+
+    #[test]
+    fn any_words_of_a_labelled_hashtag_may_be_its_name_but_never_its_sign() {
+        let reader = Reader::new(&b"#Lima B-LOC\n#VivaLima B-LOC\n"[..], "p.conll", &Options::default()).unwrap();
+        let (posts, _) = reader.read_all().unwrap();
+        let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
+        let [outside, begins, loose] =
+            [[0.0, FORBIDDEN, FORBIDDEN], [FORBIDDEN, 0.0, FORBIDDEN], [-LOOSE_WORD_COST, 0.0, 0.0]];
+        assert_eq!(
+            Examples::new(&posts, &network(true)).allowed_tags(0, &tags),
+            [outside, begins, outside, loose, loose].concat()
+        );
+    }
 
     #[test]
     fn long_posts_are_cut_between_entities_and_nothing_is_lost() {
@@ -190,7 +245,10 @@ mod tests {
         let post = Document::from_words(&["a"; 900], Place::default());
         let spans = [380..390, 390..891].map(entity).map(|(range, label)| Span::over(&post.tokenize()[range], label));
         let post = post.with_spans(spans.into());
-        let found: Vec<_> = windows(&post).into_iter().map(|example| (example.words.len(), example.entities)).collect();
+        let found: Vec<_> = windows(&post, &network(false))
+            .into_iter()
+            .map(|example| (example.words.len(), example.entities))
+            .collect();
         let expected =
             [(380, vec![]), (10, vec![entity(0..10)]), (384, vec![entity(0..384)]), (126, vec![entity(0..117)])];
         assert_eq!(found, expected);
@@ -201,7 +259,7 @@ mod tests {
         let reader = Reader::new(&b"a O\nb -\nLima B-LOC\n"[..], "p.conll", &Options::default()).unwrap();
         let (posts, _) = reader.read_all().unwrap();
         let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
-        let allowed = Examples::new(&posts, &Normalizer::default()).allowed_tags(0, &tags);
+        let allowed = Examples::new(&posts, &network(false)).allowed_tags(0, &tags);
         assert_eq!(allowed[..6], [0.0, FORBIDDEN, FORBIDDEN, 0.0, 0.0, 0.0]);
     }
 
@@ -209,7 +267,7 @@ mod tests {
     fn an_unlabelled_token_is_outside_or_anything_at_a_cost() {
         let reader = Reader::new(&b"a O\nLima B-LOC\nAna B-PER\n"[..], "p.conll", &Options::default()).unwrap();
         let (posts, _) = reader.read_all().unwrap();
-        let mut examples = Examples::new(&posts, &Normalizer::default());
+        let mut examples = Examples::new(&posts, &network(false));
         let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
         let no = FORBIDDEN;
         assert_eq!(examples.allowed_tags(0, &tags), [0.0, no, no, no, 0.0, no, 0.0, no, no]);

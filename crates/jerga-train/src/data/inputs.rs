@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jerga_corpus::read::{Lists, Options};
 use jerga_corpus::{Document, Label, Place, list};
 use jerga_model::{Gazetteer, Member, TagSet};
+use jerga_text::is_unspaced;
 
 use super::files::{Purpose, Reading};
 use super::split::{self, Split};
@@ -44,6 +45,11 @@ fn check_label_count(count: usize, file: &Place) -> Result<(), Error> {
     Ok(())
 }
 
+fn has_name_in_unspaced_text(post: &Document) -> bool {
+    let is_inside = |byte| post.text()[..byte].ends_with(is_unspaced) && post.text()[byte..].starts_with(is_unspaced);
+    post.spans().iter().any(|span| is_inside(span.range().start) || is_inside(span.range().end))
+}
+
 pub(crate) fn names<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<String> {
     labels.into_iter().map(Label::to_string).collect()
 }
@@ -67,6 +73,9 @@ impl TrainingInputs {
         let mut inputs = reader.main_corpus()?;
         let data = &mut inputs.data;
         reader.add_other_corpora(data)?;
+        if recipes.iter().any(|recipe| !recipe.model.units) && data.main().iter().any(has_name_in_unspaced_text) {
+            monitor.warn(Warning::NeedsUnits);
+        }
         let partial_labels = Document::labels(&data.partial);
         reader.inherit(data, inheritance)?;
         reader.compare_labels(data, &partial_labels)?;

@@ -125,6 +125,6 @@ impl TrainingData {
         let unlabelled = &self.inherited - &Document::labels(gold);
         let mut found = predictor.tag_documents(gold);
         found.iter_mut().for_each(|spans| spans.retain(|span| !unlabelled.contains(span.label())));
-        found
+        gold.iter().zip(found).map(|(post, spans)| post.comparable(spans)).collect()
     }
 }

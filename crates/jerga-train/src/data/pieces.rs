@@ -103,7 +103,8 @@ mod tests {
         let rows =
             [[6.0, 6.0, 0.0], [-6.0, -6.0, 0.0], [1.0, -1.0, 0.0], [-1.0, 1.0, 0.0], [0.0, 0.0, 0.1], [0.0, 0.0, -0.1]];
         let found = components(rows.as_flattened(), 3, 2);
-        let (wide, narrow) = (288f32.sqrt().recip(), 8f32.sqrt().recip());
+        let wide = 288f32.sqrt().recip();
+        let narrow = 8f32.sqrt().recip();
         for (found, expected) in found.iter().zip([wide, wide, 0.0, narrow, narrow, 0.0]) {
             assert!((found.abs() - expected).abs() < 1e-3, "{found} is not {expected}");
         }

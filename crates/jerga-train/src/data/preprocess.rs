@@ -12,7 +12,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use safetensors::Dtype;
 
-use super::examples::{Examples, example_words};
+use super::examples::{ExampleWords, Examples};
 use super::soft_labels::SoftLabels;
 use super::{TrainingData, noise, pieces, pretrained};
 use crate::error::EncoderError;
@@ -114,7 +114,8 @@ impl Preprocessor<'_> {
     /// Returns `model` with its encoder's states for `posts` cached.
     pub(crate) fn with_cached_states(&self, model: Model, posts: &[Document]) -> Result<Model, Error> {
         let Some(source) = StateSource::of_model(&model, &self.device) else { return Ok(model) };
-        let encoder = self.cache_states(&source, &example_words(posts))?;
+        let encoder =
+            self.cache_states(&source, &ExampleWords::new(posts, &model.first().featurizer().description).all())?;
         Ok(model.with_cached_states(&encoder))
     }
 
@@ -132,7 +133,8 @@ impl Preprocessor<'_> {
             Ok(marginals.iter().map(|marginals| SoftLabels::to_tensor(marginals)).collect())
         };
         let key = Arithmetic::of(&self.device).cache_key("labels", teacher.fingerprint());
-        self.cache.get_or_compute(Task::TeacherLabels, key, &example_words(posts), self.monitor, label).map(SoftLabels)
+        let words = ExampleWords::new(posts, &teacher.first().featurizer().description);
+        self.cache.get_or_compute(Task::TeacherLabels, key, &words.all(), self.monitor, label).map(SoftLabels)
     }
 
     /// Gives `data` the word pieces and the encoder that `recipe` names.
@@ -144,7 +146,7 @@ impl Preprocessor<'_> {
         let pool = thread_pool(self.threads);
         if pieces_size > 0 {
             let counted = data.corpora().filter(|_| settings.kept_pieces > 0);
-            let corpora: Vec<_> = counted.map(|posts| Examples::new(posts, &recipe.model.text)).collect();
+            let corpora: Vec<_> = counted.map(|posts| Examples::new(posts, &recipe.model)).collect();
             let forms = corpora.iter().flat_map(Examples::form_counts);
             data.pieces = Some(pool.install(|| pieces::table(&transformer, pieces_size, settings.kept_pieces, forms)));
         }
@@ -172,9 +174,10 @@ impl Preprocessor<'_> {
         }
         let Some(encoder) = &data.encoder else { return Ok(()) };
         if !recipe.tunes_encoder() {
-            let posts: Vec<_> = data.corpora().chain([&data.dev[..]]).flat_map(example_words).collect();
+            let words = ExampleWords::new(data.corpora().flatten().chain(&data.dev), &recipe.model);
             let source = StateSource::new(encoder, recipe.model.sources.encoder.layers(), &self.device);
-            data.encoder = Some(self.cache_states(&source, &posts)?);
+            let cached = self.cache_states(&source, &words.all())?;
+            data.encoder = Some(cached);
         } else if encoder.transformer().weights().is_quantized() {
             return Err(Error::QuantizedEncoder { name: encoder.name().to_owned() });
         }

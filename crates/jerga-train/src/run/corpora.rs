@@ -24,7 +24,7 @@ pub(crate) struct Corpus<'a> {
 
 impl<'a> Corpus<'a> {
     fn target(posts: &'a [Document], mixing: Mixing, recipe: &Recipe) -> Self {
-        let examples = Examples::new(posts, &recipe.model.text);
+        let examples = Examples::new(posts, &recipe.model);
         Self { examples, mixing, source_labels: None, soft_labels: None, has_source_vectors: false }
     }
 

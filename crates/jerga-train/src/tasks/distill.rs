@@ -59,7 +59,11 @@ fn student_recipe(runner: &Runner<'_>, teacher: &Model, file: &Place) -> Result<
     if config.sets("model.tags") && recipe.model.tags != teacher.description.tags {
         return Err(Error::StudentHasOtherScheme { teacher: file.to_string() });
     }
+    if config.sets("model.units") && recipe.model.units != teacher.description.units {
+        return Err(Error::OtherUnits { model: "the student".into(), first: file.to_string() });
+    }
     recipe.model.tags = teacher.description.tags;
+    recipe.model.units = teacher.description.units;
     // The teacher has the input table that word pieces are made from, so nothing need be downloaded.
     let is_named = config.encoder.is_some() || config.sets("training.encoder.name");
     if teacher.encoder.is_some() && !is_named && !recipe.reads_encoder_states() {

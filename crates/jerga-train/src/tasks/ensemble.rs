@@ -114,6 +114,13 @@ pub fn ensemble(config: &EnsembleConfig, monitor: &Monitor<'_>) -> Result<Traine
             first_labels: names(first.labels()),
         });
     }
+    let reads_units = |candidate: &Candidate<'_>| candidate.network.featurizer().description.units;
+    if let Some(other) = chosen.iter().find(|other| reads_units(other) != reads_units(first)) {
+        return Err(Error::OtherUnits {
+            model: other.file.display().to_string(),
+            first: first.file.display().to_string(),
+        });
+    }
     for member in &chosen {
         let model = member.file.to_owned();
         monitor.send(Event::EnsembleMember { model, labels: names(member.labels()), dev_f1: member.dev_f1() });

@@ -39,6 +39,8 @@ pub struct EvalConfig {
     pub always: Vec<PathBuf>,
     /// Lists of names to tag never.
     pub never: Vec<PathBuf>,
+    /// Whether a name may start or end inside a hashtag. That is the default.
+    pub hashtags: bool,
     /// Keeps the encoder's states, to score several models on the same posts.
     pub cache: Option<Cache>,
     /// The default is one for each core.
@@ -70,6 +72,7 @@ impl EvalConfig {
             min_score: None,
             always: Vec::new(),
             never: Vec::new(),
+            hashtags: true,
             cache: None,
             threads: all_cores(),
             reading: Reading::default(),
@@ -199,15 +202,21 @@ impl Evaluator<'_> {
         }
         let predictor = load_predictor(model, &config.always, &config.never, options.encoding, monitor)?;
         let inputs: Vec<Post<'_>> = posts.iter().map(Post::from).collect();
-        let found = predictor.with_threads(config.threads).tag_while(&inputs, &mut || !monitor.is_cancelled());
+        let found = predictor
+            .with_hashtags(config.hashtags)
+            .with_threads(config.threads)
+            .tag_while(&inputs, &mut || !monitor.is_cancelled());
         let found = found.ok_or(Error::Cancelled { checkpoint: None })?;
-        let label = |(post, mut spans): (Document, Vec<_>)| {
+        let label = |((post, gold), mut spans): ((Document, &Document), Vec<_>)| {
             spans.retain(|span: &jerga_corpus::Span| span.score() >= config.min_score);
-            let mut post = post.with_spans(spans);
+            let mut post = post.with_spans(gold.comparable(spans));
             post.rename(&options.map);
             post
         };
-        Ok(SystemOutput { posts: posts.into_iter().zip(found).map(label).collect(), scheme: Scheme::Bio })
+        Ok(SystemOutput {
+            posts: posts.into_iter().zip(self.gold).zip(found).map(label).collect(),
+            scheme: Scheme::Bio,
+        })
     }
 
     fn read(&self, path: &Path, column: Option<Column>) -> Result<SystemOutput, Error> {

@@ -71,10 +71,14 @@ impl<'a> Runner<'a> {
 
     /// The configuration's recipe. It is `default` unless one is named or inherited.
     pub(super) fn recipe(&self, inheritance: &Inheritance, default: &str) -> Result<Recipe, Error> {
-        let recipe = match (&self.config.recipe, inheritance) {
+        let mut recipe = match (&self.config.recipe, inheritance) {
             (None, Inheritance::Init { network, file }) => Recipe::of(network, file)?,
             (name, _) => Recipe::load(name.as_deref().unwrap_or(default))?,
         };
+        // A recipe that is named need not say again what the network reads.
+        if let Inheritance::Init { network, .. } = inheritance {
+            recipe.model.units = network.featurizer().description.units;
+        }
         self.config.adjust(recipe)
     }
 

@@ -83,7 +83,7 @@ pub(crate) fn take(
         return Ok(None);
     }
     // Label Studio's short exports have this field.
-    let annotation = fields.get("annotation_id").map(|id| id.get().to_owned());
+    let annotation = find(fields, None, &["annotation_id"], |_| true).map(|name| fields[&name].get().to_owned());
     if matches!(annotation.as_deref(), Some("null" | r#""""#))
         && !context.keeps_unaccepted("this task has not been annotated", place)?
     {

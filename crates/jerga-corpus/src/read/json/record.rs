@@ -118,7 +118,8 @@ pub(crate) fn tagged(
     if let Some(tags) = tags.as_ref().filter(|tags| tags.len() != words.len()) {
         return Err(place.error(format!("found {} and {}", count(words.len(), "token"), count(tags.len(), "tag"))));
     }
-    let (mut tokens, mut parsed) = (Vec::new(), Vec::new());
+    let mut tokens = Vec::new();
+    let mut parsed = Vec::new();
     for (number, word) in words.into_iter().enumerate() {
         if let Some(token) = context.token(word, place)? {
             tokens.push(token);

@@ -102,7 +102,8 @@ impl Header {
         let lines = (1..).zip(head.lines()).filter(|(_, line)| !is_blank(line) && !line.starts_with("# "));
         let mut rows = lines.take(searched).filter_map(reading).take_while(|(_, row)| !has_tag(&row.names));
         // One known name could be a cell of data: the row must have no number, and no row as wide above it.
-        let (filled, mut widest) = (|row: &Self| row.names.iter().filter(|name| !name.is_empty()).count(), 0);
+        let filled = |row: &Self| row.names.iter().filter(|name| !name.is_empty()).count();
+        let mut widest = 0;
         let first = rows.find(|(_, row)| {
             let stands_out = filled(row) > widest || widest == 1;
             widest = widest.max(filled(row));

@@ -68,7 +68,8 @@ impl Layout {
                 first.error(format!("there is no column {column} for {content}; the file has {has}")).fatal()
             })
         };
-        let (token, tag) = (choose(&options.token_column, "the tokens")?, choose(&options.tag_column, "the tags")?);
+        let token = choose(&options.token_column, "the tokens")?;
+        let tag = choose(&options.tag_column, "the tags")?;
         let post = choose(&options.post_column, "the posts' ids")?;
         match header {
             Some(header) => layout.read_header(header, &sample, token),

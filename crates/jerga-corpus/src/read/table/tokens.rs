@@ -96,7 +96,9 @@ impl Tokens {
                 && !is_document_marker(row.cell(0), true)
         };
         let in_a_hurry = context.options.labels == Labels::Ignored && source.is_stream();
-        let (mut ahead, mut sampled, mut bytes) = (VecDeque::new(), 0, 0);
+        let mut ahead = VecDeque::new();
+        let mut sampled = 0;
+        let mut bytes = 0;
         while sampled < Sample::ROWS && bytes < 1 << 20 {
             let Some(row) = source.token_row(width).transpose() else { break };
             let stop = row.as_ref().map_or_else(|error| error.fatal, |row| in_a_hurry && sampled > 0 && row.is_blank());

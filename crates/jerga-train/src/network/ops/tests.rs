@@ -35,7 +35,8 @@ fn compare<const N: usize>(
         let gradients = (output.clone() * draw(output.dims())).sum().backward();
         (output, inputs.map(|input| input.grad(&gradients).unwrap()))
     };
-    let (found, expected) = (run(&fused), run(&plain));
+    let found = run(&fused);
+    let expected = run(&plain);
     assert_close(found.0, expected.0, "the output");
     for (input, (found, expected)) in found.1.into_iter().zip(expected.1).enumerate() {
         assert_close(found, expected, &format!("the gradient of input {input}"));
@@ -110,7 +111,8 @@ fn plain_bilstm(packing: &Packing, inputs: &Node, recurrent: &Node) -> Node {
 
 #[test]
 fn bilstm_layers() {
-    let (packing, symbols) = (Packing::new(vec![2, 5, 1, 3]), [0, 3, 1, 1, 2, 0, 3, 3, 2, 1, 0]);
+    let packing = Packing::new(vec![2, 5, 1, 3]);
+    let symbols = [0, 3, 1, 1, 2, 0, 3, 3, 2, 1, 0];
     // 19 leaves a part of a SIMD register over.
     for hidden in [3, 19] {
         let [table, context, recurrent] = [[4, 8 * hidden], [11, 8 * hidden], [2 * hidden, 4 * hidden]];
@@ -131,7 +133,8 @@ fn bilstm_layers() {
 
 #[test]
 fn convolutions() {
-    let (symbols, filters) = ([4, 0, 1, 4, 4, 2, 2, 3, 0, 1, 4, 4, 3, 4, 4], 7);
+    let symbols = [4, 0, 1, 4, 4, 2, 2, 3, 0, 1, 4, 4, 3, 4, 4];
+    let filters = 7;
     let plain = |[contributions, bias]: &[Node; 2]| {
         let word = |symbols: &[u32]| {
             let place = |place: usize| columns(&embed(contributions, &symbols[place..][..3]), place * filters, filters);
@@ -161,7 +164,8 @@ fn pooling() {
 
 #[test]
 fn partitions_with_either_scores_and_with_allowed_tags() {
-    let (packing, tags) = (Packing::new(vec![3, 1, 4]), 5);
+    let packing = Packing::new(vec![3, 1, 4]);
+    let tags = 5;
     let constraints = TagSet::new(vec!["A".parse().unwrap(), "B".parse().unwrap()], Scheme::Bio).constraints();
     let constraints =
         Values::new(constraints.into_iter().map(|score| score.max(-1e4)).collect(), tags).node(&Device::default());

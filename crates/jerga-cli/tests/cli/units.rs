@@ -1,0 +1,61 @@
+//! Networks that read the units of tokens.
+
+use serde_json::json;
+
+use crate::{Desk, tiny};
+
+const TRAIN: &str = "train --recipe tiny.toml --set model.units=true -o a.jerga";
+
+/// Posts without spaces, in which 北京 and 上海 are places.
+fn unspaced_posts() -> String {
+    let post = |number: usize| {
+        let before = ["我在", "明天去", "", "他们不喜欢"][number % 4];
+        let text = [before, ["北京", "上海"][number / 4 % 2], ["工作", "。", "的天气好"][number % 3]].concat();
+        let start = before.chars().count();
+        format!("{}\n", json!({"text": text, "entities": [[start, start + 2, "LOC"]]}))
+    };
+    (0..96).map(post).collect()
+}
+
+#[test]
+fn a_name_is_found_in_any_letters_and_in_a_hashtag_unless_that_is_turned_off() {
+    let desk = Desk::new();
+    let post = |tag: &str, label: &str| format!("vamos O\n{tag} {label}\nhoy O\n\n");
+    let posts = [
+        post("Miami", "B-LOC"),
+        post("#Miami", "B-LOC"),
+        post("#Viva", "O"),
+        post("#VivaViva", "O"),
+        post("#VivaMiami", "B-LOC"),
+    ];
+    desk.write("hashtags.conll", posts.concat().repeat(30));
+    desk.ok(&format!("{TRAIN} hashtags.conll --set model.text.placeholders.punct=false"));
+    let raw = "vamos 𝐌𝐢𝐚𝐦𝐢 hoy\nvamos #Miami hoy\nvamos #Viva hoy\n";
+    assert_eq!(desk.pipe("tag -m a.jerga", raw).entities(), ["𝐌𝐢𝐚𝐦𝐢/LOC", "Miami/LOC", ""]);
+    assert_eq!(desk.pipe("tag -m a.jerga --no-hashtags", raw).entities(), ["𝐌𝐢𝐚𝐦𝐢/LOC", "", ""]);
+    assert_eq!(desk.pipe("tag -m a.jerga --from conll", "vamos\n#VivaMiami\nhoy\n").entities(), ["#VivaMiami/LOC"]);
+    assert_eq!(desk.ok("eval hashtags.conll -m a.jerga --raw --json").json()["f1"], 1.0);
+    desk.fails("ensemble a.jerga m.jerga --merge likeliest -o b.jerga", "differ in model.units");
+}
+
+#[test]
+fn a_script_without_spaces_is_learnt_with_and_without_an_encoder() {
+    let desk = Desk::new();
+    tiny::write(&desk.0.path().join("tiny"), "xlm-roberta");
+    desk.write("zh.jsonl", unspaced_posts());
+    assert!(desk.ok("train zh.jsonl --recipe tiny.toml --epochs 1 -o a.jerga").err.contains("--set model.units=true"));
+    for flags in ["", " --encoder tiny --set model.encoder.layers=[[2]]"] {
+        assert!(!desk.ok(&format!("{TRAIN} zh.jsonl{flags}")).err.contains("cutting a token"));
+        assert_eq!(desk.pipe("tag -m a.jerga", "明天去上海工作\n").entities(), ["上海/LOC"]);
+    }
+}
+
+#[test]
+fn a_model_says_which_format_its_file_has() {
+    let desk = Desk::new();
+    desk.ok(&format!("{TRAIN} posts.conll --epochs 1"));
+    assert_eq!(
+        ["m", "a"].map(|name| desk.ok(&format!("info {name}.jerga --json")).json()["format_version"].clone()),
+        [1, 2]
+    );
+}

@@ -133,12 +133,8 @@ impl Predictor {
         &self.model.first().featurizer().description
     }
 
-    fn tokens<'a>(&self, post: Post<'a>) -> Cow<'a, [Range<usize>]> {
-        post.tokens.map_or_else(|| self.model.first().tokenize(post.text).into(), Cow::from)
-    }
-
     fn cut<'a>(&self, post: Post<'a>) -> CutPost<'a> {
-        let tokens = self.tokens(post);
+        let tokens = post.tokens.map_or_else(|| self.model.first().tokenize(post.text).into(), Cow::from);
         CutPost { sequence: self.description().read(post.text, &tokens), tokens }
     }
 
@@ -147,15 +143,11 @@ impl Predictor {
         self.cut(post).sequence
     }
 
-    /// An entity of a network that reads units never starts with the sign of a hashtag.
-    fn name_in(&self, sequence: &Sequence<'_>, words: Range<usize>) -> Range<usize> {
-        if self.description().units { sequence.without_sign(words) } else { words }
-    }
-
     /// The spans of `post`, in which the model has found these `entities`.
     fn spans(&self, post: Post<'_>, CutPost { tokens, sequence }: &CutPost<'_>, entities: Vec<TokenSpan>) -> Vec<Span> {
         let span = |entity: TokenSpan| {
-            Span::over(&sequence.ranges[self.name_in(sequence, entity.tokens)], entity.label).with_score(entity.score)
+            let name = self.description().name_in(sequence, entity.tokens);
+            Span::over(&sequence.ranges[name], entity.label).with_score(entity.score)
         };
         let mut spans: Vec<Span> = entities.into_iter().map(span).collect();
         self.overrides.apply(post.text, tokens, &mut spans);
@@ -227,7 +219,7 @@ impl Predictor {
             let remaining = &document.spans()[scored.len()..];
             let spans = &remaining[..remaining.partition_point(|span| span.tokens(tokens).start < core.end)];
             let entity = |span: &Span| {
-                let Range { start, end } = self.name_in(&sequence, span.tokens(tokens));
+                let Range { start, end } = self.description().name_in(&sequence, span.tokens(tokens));
                 (start - seen.start..end.min(seen.end) - seen.start, span.label().clone())
             };
             let entities = || spans.iter().map(entity).collect();

@@ -135,6 +135,11 @@ impl Description {
         if self.units { Sequence::of_units(text, tokens) } else { Sequence::of_tokens(text, tokens) }
     }
 
+    /// Those of an entity's `words` in `sequence` that are its name. Among units, it never starts with the sign of a hashtag.
+    pub fn name_in(&self, sequence: &Sequence<'_>, words: Range<usize>) -> Range<usize> {
+        if self.units { sequence.without_sign(words) } else { words }
+    }
+
     /// Names the first setting that is out of range.
     pub fn validate(&self) -> Result<(), InvalidSetting> {
         InvalidSetting::check_range("model.attention_size", self.attention_size, 1..=1024)?;

@@ -92,10 +92,7 @@ fn windows<'a>(document: &'a Document, network: &Description) -> Vec<Example<'a>
     let text = document.text();
     let tokens = document.tokens().map_or_else(|| network.tokenize(text).into(), Cow::from);
     let sequence = network.read(text, &tokens);
-    let words_of = |span: &Span| {
-        let words = span.tokens(&sequence.ranges);
-        if network.units { sequence.without_sign(words) } else { words }
-    };
+    let words_of = |span: &Span| network.name_in(&sequence, span.tokens(&sequence.ranges));
     let ranges: Vec<Range<usize>> = document.spans().iter().map(words_of).collect();
     let cut = |Window { core, .. }| {
         let unknown = document.unknown_tokens(&sequence.ranges).filter(|word| core.contains(word));

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from jerga._tagger import StrPath, Tagger, check_threads, tagger_of
+from jerga._tagger import Options, StrPath, Tagger, check_threads, tagger_of
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,15 @@ class Job:
     content: bytes | None = field(compare=False, repr=False)
     digest: bytes
     threads: int
+    options: Options
 
     @classmethod
     def of(cls, model: Tagger | StrPath | None, column: str, output: str, threads: int) -> "Job":
         """A bad model or thread count is refused here, on the driver."""
         check_threads(threads)
-        content = tagger_of(model)._content
-        return cls(column, output, content, hashlib.sha256(content or b"").digest(), threads)
+        tagger = tagger_of(model)
+        digest = hashlib.sha256(tagger._content or b"").digest()
+        return cls(column, output, tagger._content, digest, threads, tagger._options)
 
     def check(self, columns: list[str]) -> None:
         if self.column not in columns:
@@ -39,4 +41,4 @@ class Job:
 
 @lru_cache(maxsize=2)
 def loaded(job: Job) -> Tagger:
-    return Tagger(job.content, "the driver's model", job.threads)
+    return Tagger(job.content, "the driver's model", job.threads, job.options)

@@ -111,6 +111,8 @@ def evaluate(gold: Posts, model: Tagger | StrPath | None = None, **options: obje
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if isinstance(model, Tagger):
+            options = {"no_hashtags": not model._options.hashtags, "handles": model._options.handles, **options}
         flags = _flags({**options, "model": model, "json": True}, folder)
         scores: dict[str, Any] = json.loads(
             _run(_jerga.evaluate, [*flags, "--", _file(gold, folder / "gold.jsonl")], Listener(folder))

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from itertools import starmap
 from pathlib import Path
@@ -28,6 +29,14 @@ def check_threads(threads: int | None) -> None:
         raise ValueError(f"threads: expected a number from 1 to 1024, found {threads}")
 
 
+@dataclass(frozen=True)
+class Options:
+    """What is found, as `load` describes it."""
+
+    hashtags: bool = True
+    handles: bool = False
+
+
 class Tagger:
     """A model, as `load` or `train` gives it.
 
@@ -35,16 +44,17 @@ class Tagger:
     entities are the command line's, whatever the batch or the number of threads.
     """
 
-    __slots__ = ("_content", "_engine", "_labels", "_name", "_threads")
+    __slots__ = ("_content", "_engine", "_labels", "_name", "_options", "_threads")
 
-    def __init__(self, content: bytes | None, name: str, threads: int | None) -> None:
+    def __init__(self, content: bytes | None, name: str, threads: int | None, options: Options | None = None) -> None:
         check_threads(threads)
         self._content, self._name, self._threads = content, name, threads
-        self._engine = Engine(content, name, threads)
+        self._options = options or Options()
+        self._engine = Engine(content, name, threads, self._options.hashtags, self._options.handles)
         self._labels = tuple(self._engine.labels())
 
-    def __reduce__(self) -> tuple[type["Tagger"], tuple[bytes | None, str, int | None]]:
-        return Tagger, (self._content, self._name, self._threads)
+    def __reduce__(self) -> tuple[type["Tagger"], tuple[bytes | None, str, int | None, Options]]:
+        return Tagger, (self._content, self._name, self._threads, self._options)
 
     def __repr__(self) -> str:
         return f"<jerga.Tagger {self._name}: {', '.join(self._labels)}>"
@@ -126,15 +136,19 @@ class Tagger:
         return pandas.Series(pandas.arrays.ArrowExtensionArray(entities), index=series.index, name="entities")
 
 
-def load(path: StrPath | None = None, *, threads: int | None = None) -> Tagger:
+def load(
+    path: StrPath | None = None, *, threads: int | None = None, hashtags: bool = True, handles: bool = False
+) -> Tagger:
     """The model in a file made by `jerga train`, or the built-in one.
 
     The file is read whole, so it may be changed or removed afterwards. A call uses at most `threads` threads; the
-    default is one for each core.
+    default is one for each core. `hashtags=False` finds no name inside a hashtag. `handles=True` has a ready model find
+    names in handles too.
     """
+    options = Options(hashtags, handles)
     if path is None:
-        return Tagger(None, "built-in", threads)
-    return Tagger(Path(path).read_bytes(), os.fspath(path), threads)
+        return Tagger(None, "built-in", threads, options)
+    return Tagger(Path(path).read_bytes(), os.fspath(path), threads, options)
 
 
 def tagger_of(model: Tagger | StrPath | None) -> Tagger:

@@ -1,6 +1,7 @@
 """A spaCy component that fills `doc.ents`: `nlp.add_pipe("jerga", config={"model": "m.jerga"})`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 
@@ -8,20 +9,24 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from jerga._entities import Entities
-from jerga._tagger import StrPath, Tagger, load
+from jerga._tagger import Options, StrPath, Tagger, load
 
 __all__ = ["make_component"]
 
 
 class _Component:
-    def __init__(self, model: str | None, min_score: float, threads: int | None) -> None:
+    def __init__(self, model: str | None, min_score: float, threads: int | None, options: Options) -> None:
         self._path, self._min_score, self._threads = model, min_score, threads
+        self._options = options
         # A saved pipeline brings its own copy of a model whose first file may be gone.
-        self._loaded = load(model, threads=threads) if model is None or Path(model).exists() else None
+        self._loaded = self._load(model) if model is None or Path(model).exists() else None
+
+    def _load(self, path: StrPath | None) -> Tagger:
+        return load(path, threads=self._threads, **asdict(self._options))
 
     @property
     def _tagger(self) -> Tagger:
-        self._loaded = self._loaded or load(self._path, threads=self._threads)
+        self._loaded = self._loaded or self._load(self._path)
         return self._loaded
 
     @property
@@ -54,26 +59,34 @@ class _Component:
         self._tagger.save(Path(path, "model.jerga"))
 
     def from_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> "_Component":
-        self._loaded = load(Path(path, "model.jerga"), threads=self._threads)
+        self._loaded = self._load(Path(path, "model.jerga"))
         return self
 
     def to_bytes(self, exclude: Iterable[str] = ()) -> bytes:
         return self._tagger._bytes()
 
     def from_bytes(self, content: bytes, exclude: Iterable[str] = ()) -> "_Component":
-        self._loaded = Tagger(content, "the pipeline's model", self._threads)
+        self._loaded = Tagger(content, "the pipeline's model", self._threads, self._options)
         return self
 
 
-def make_component(nlp: Language, name: str, model: str | None, min_score: float, threads: int | None) -> _Component:
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    min_score: float,
+    threads: int | None,
+    hashtags: bool = True,
+    handles: bool = False,
+) -> _Component:
     """The factory that spaCy finds under the name `jerga`."""
-    return _Component(model, min_score, threads)
+    return _Component(model, min_score, threads, Options(hashtags, handles))
 
 
 Span.set_extension("jerga_score", default=None, force=True)
 Language.factory(
     "jerga",
-    default_config={"model": None, "min_score": 0.0, "threads": None},
+    default_config={"model": None, "min_score": 0.0, "threads": None, "hashtags": True, "handles": False},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     func=make_component,
 )

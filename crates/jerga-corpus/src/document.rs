@@ -21,7 +21,7 @@ pub struct Span {
 }
 
 /// The numbers of the `tokens` that `range` touches.
-fn touched(range: &Range<usize>, tokens: &[Range<usize>]) -> Range<usize> {
+pub fn touched(range: &Range<usize>, tokens: &[Range<usize>]) -> Range<usize> {
     let first = tokens.partition_point(|token| token.end <= range.start);
     first..tokens.partition_point(|token| token.start < range.end)
 }
@@ -192,10 +192,10 @@ impl Document {
         Self { spans, tags: Vec::new(), ..self }
     }
 
-    /// The `predicted` spans as they are scored against this post's own. One that is inside a hashtag or a handle counts
-    /// as all of it, if that is one of the post's tokens, or if one of the post's spans has all of it.
+    /// The `predicted` spans as they are scored against this post's own. One that is inside a token counts as all of it,
+    /// if the post came with that token, or if one of the post's spans has all of it. A script without spaces has no tokens.
     pub fn comparable(&self, predicted: Vec<Span>) -> Vec<Span> {
-        if predicted.is_empty() || !self.text.contains(['#', '@', '＃', '＠']) {
+        if predicted.is_empty() {
             return predicted;
         }
         let is_marked = |token: &Range<usize>| {
@@ -204,7 +204,7 @@ impl Document {
         };
         let mut tokens = self.tokenize().into_owned();
         tokens.retain(|token| {
-            jerga_text::has_sign(&self.text[token.clone()]) && (self.tokens.is_some() || is_marked(token))
+            !self.text[token.clone()].contains(jerga_text::is_unspaced) && (self.tokens.is_some() || is_marked(token))
         });
         Span::widen(predicted, &tokens)
     }
@@ -240,6 +240,11 @@ impl Document {
             .flat_map(|input_lines| &input_lines.lines)
             .map(|(_, line)| size_of::<String>() + line.len());
         size_of::<Self>() + self.text.len() + fields.chain(lines).sum::<usize>()
+    }
+
+    /// The same post with these `tokens`, which are in order, apart and not empty.
+    pub fn with_tokens(self, tokens: Vec<Range<usize>>) -> Self {
+        Self { tokens: Some(tokens), ..self.without_tokens() }
     }
 
     /// The same post as raw text.

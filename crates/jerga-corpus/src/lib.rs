@@ -27,7 +27,7 @@ mod wording;
 pub mod write;
 
 pub use choice::Choice;
-pub use document::{Document, Span};
+pub use document::{Document, Span, touched};
 pub use error::{Error, Hint, Place};
 pub use input_lines::InputLines;
 pub use label::{InvalidLabel, Label, LabelMap};

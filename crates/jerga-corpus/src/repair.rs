@@ -3,6 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::slice::from_ref;
+
+use jerga_text::{Unit, has_sign, is_unspaced, units};
 
 use crate::{Document, Error, Hint, Span, WarningKind, Warnings, quote};
 
@@ -56,6 +59,20 @@ impl Repairs {
 
     /// Leaves `document` with tokens, and with flat spans that start and end where tokens do.
     pub fn align(self, document: &mut Document, warnings: &mut Warnings) -> Result<(), Error> {
+        self.align_with(document, warnings, is_in_unspaced_text)
+    }
+
+    /// The same for training, in which a span of whole units is no fault.
+    pub fn align_to_units(self, document: &mut Document, warnings: &mut Warnings) -> Result<(), Error> {
+        self.align_with(document, warnings, is_whole_units)
+    }
+
+    fn align_with(
+        self,
+        document: &mut Document,
+        warnings: &mut Warnings,
+        is_expected: ExpectedCut,
+    ) -> Result<(), Error> {
         if !document.tags.is_empty() {
             return Ok(());
         }
@@ -72,8 +89,7 @@ impl Repairs {
                     spans.push(span.clone());
                     continue;
                 }
-                // Such a script has no tokens to cut.
-                Misaligned::Split if document.text[whole.clone()].contains(jerga_text::is_unspaced) => {
+                Misaligned::Split if is_expected(&document.text, touched, span.range()) => {
                     cuts.extend([span.range().start, span.range().end]);
                     spans.push(span.clone());
                     continue;
@@ -152,6 +168,25 @@ impl Repairs {
         document.spans = kept.into_values().collect();
         Ok(())
     }
+}
+
+/// Given a text, the tokens that a span touches and that span: whether they are split with no warning.
+type ExpectedCut = fn(&str, &[Range<usize>], Range<usize>) -> bool;
+
+/// Such a script has no tokens to cut.
+fn is_in_unspaced_text(text: &str, tokens: &[Range<usize>], _: Range<usize>) -> bool {
+    tokens.iter().any(|token| text[token.clone()].contains(is_unspaced))
+}
+
+/// Whether `span` starts and ends where a name may inside the `tokens` of `text` that it touches: anywhere in a hashtag, a
+/// handle or a script without spaces, and elsewhere beside an affix.
+fn is_whole_units(text: &str, tokens: &[Range<usize>], span: Range<usize>) -> bool {
+    let is_edge = |token: &Range<usize>, byte: usize| {
+        let word = &text[token.clone()];
+        let is_unit_edge = |unit: &Unit<'_>| [unit.range.start, unit.range.end].contains(&(byte - token.start));
+        has_sign(word) || word.contains(is_unspaced) || units(word, from_ref(&(0..word.len()))).iter().any(is_unit_edge)
+    };
+    is_edge(&tokens[0], span.start) && is_edge(&tokens[tokens.len() - 1], span.end)
 }
 
 /// `tokens`, each split at those of the sorted `cuts` that fall inside it.

@@ -22,13 +22,7 @@ fn capitals(units: &[Unit<'_>]) -> Vec<bool> {
 
 impl NameIndex {
     fn new(lists: &Lists) -> Self {
-        Self(
-            lists
-                .by_key(names::plain_key)
-                .into_iter()
-                .map(|(key, names)| (key, names.into_iter().cloned().collect()))
-                .collect(),
-        )
+        Self(lists.by_key().into_iter().map(|(key, names)| (key, names.into_iter().cloned().collect())).collect())
     }
 
     fn all(&self) -> impl Iterator<Item = &Name> {
@@ -38,7 +32,7 @@ impl NameIndex {
     /// The entries that fit `mention`: those that have its capitals, and then those in lower case.
     fn matching<'a>(&'a self, mention: &Mention, among: &[Unit<'_>]) -> impl Iterator<Item = &'a Name> + use<'a> {
         let entries = self.0[mention.name].1.iter();
-        let written = capitals(&among[mention.tokens.clone()]);
+        let written = capitals(&among[mention.range.clone()]);
         let has_same_capitals = move |entry: &&Name| capitals(&units(&entry.text, &tokenize(&entry.text))) == written;
         let in_lower_case = entries.clone().filter(|entry| !entry.text.contains(char::is_uppercase));
         entries.filter(has_same_capitals).chain(in_lower_case)
@@ -110,9 +104,9 @@ impl Overrides {
 
     fn always_names(&self, units: &[Unit<'_>]) -> Vec<Span> {
         let label = |mention: &Mention| self.always.matching(mention, units).next().map(|entry| entry.label.clone());
-        let mentions = names::mentions_among(&self.always.0[..], units).into_iter();
+        let mentions = names::among_units(&self.always.0[..], units).into_iter();
         let certain = |mention: Mention| {
-            let range = units[mention.tokens.start].range.start..units[mention.tokens.end - 1].range.end;
+            let range = units[mention.range.start].range.start..units[mention.range.end - 1].range.end;
             Some(Span::new(range, label(&mention)?)?.with_score(1.0))
         };
         names::longest(mentions.filter(|mention| label(mention).is_some())).into_iter().filter_map(certain).collect()
@@ -123,10 +117,10 @@ impl Overrides {
         let units = &units[units.partition_point(|unit| unit.range.end <= entity.range().start)..];
         let units = &units[..units.partition_point(|unit| unit.range.start < entity.range().end)];
         let is_whole = |mention: &Mention| {
-            let mut others = units[..mention.tokens.start].iter().chain(&units[mention.tokens.end..]);
+            let mut others = units[..mention.range.start].iter().chain(&units[mention.range.end..]);
             others.all(|unit| unit.kind == UnitKind::Affix)
         };
-        let mut mentions = names::mentions_among(&self.never.0[..], units).into_iter().filter(is_whole);
+        let mut mentions = names::among_units(&self.never.0[..], units).into_iter().filter(is_whole);
         mentions.any(|mention| self.never.matching(&mention, units).any(|entry| rules_out(entry, entity.label())))
     }
 }

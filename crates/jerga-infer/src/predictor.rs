@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use jerga_corpus::{Document, Label, Span};
+use jerga_corpus::{Document, Label, Span, touched};
 use jerga_kernels::Precision;
-use jerga_model::{Combiner, Description, Model};
+use jerga_model::{Combiner, Model, Splitter};
 use jerga_text::{Sequence, Window};
 
 use crate::decode::{PostLattices, TagPair, TokenSpan};
@@ -71,6 +71,7 @@ pub struct Predictor {
     ensemble: Ensemble,
     overrides: Overrides,
     looks_into_hashtags: bool,
+    gives_optional_handles: bool,
     workers: Workers,
     threads: NonZeroUsize,
 }
@@ -89,6 +90,7 @@ impl Predictor {
             ensemble: Ensemble::new(&model, precision),
             overrides: Overrides::default(),
             looks_into_hashtags: true,
+            gives_optional_handles: false,
             workers: Workers::default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             model,
@@ -113,6 +115,12 @@ impl Predictor {
         Self { looks_into_hashtags, ..self }
     }
 
+    /// Whether a model whose names in handles are optional gives them. By default it does not.
+    #[must_use]
+    pub fn with_handles(self, gives_optional_handles: bool) -> Self {
+        Self { gives_optional_handles, ..self }
+    }
+
     /// What it runs.
     pub fn model(&self) -> &Model {
         &self.model
@@ -125,17 +133,18 @@ impl Predictor {
 
     /// Equal for predictors with the same model and the same settings.
     pub fn fingerprint(&self) -> u128 {
-        self.model.fingerprint() ^ self.overrides.fingerprint() ^ u128::from(!self.looks_into_hashtags)
+        let switches = u128::from(!self.looks_into_hashtags) | u128::from(self.gives_optional_handles) << 1;
+        self.model.fingerprint() ^ self.overrides.fingerprint() ^ switches
     }
 
     /// That of the network which cuts a text into words for them all.
-    fn description(&self) -> &Description {
-        &self.model.first().featurizer().description
+    fn splitter(&self) -> &Splitter {
+        &self.model.first().featurizer().splitter
     }
 
     fn cut<'a>(&self, post: Post<'a>) -> CutPost<'a> {
         let tokens = post.tokens.map_or_else(|| self.model.first().tokenize(post.text).into(), Cow::from);
-        CutPost { sequence: self.description().read(post.text, &tokens), tokens }
+        CutPost { sequence: self.splitter().read(post.text, &tokens), tokens }
     }
 
     /// What the model reads of `post`.
@@ -146,17 +155,23 @@ impl Predictor {
     /// The spans of `post`, in which the model has found these `entities`.
     fn spans(&self, post: Post<'_>, CutPost { tokens, sequence }: &CutPost<'_>, entities: Vec<TokenSpan>) -> Vec<Span> {
         let span = |entity: TokenSpan| {
-            let name = self.description().name_in(sequence, entity.tokens);
-            Span::over(&sequence.ranges[name], entity.label).with_score(entity.score)
+            let words = Span::over(&sequence.ranges[entity.tokens], entity.label).with_score(entity.score);
+            words.moved(self.splitter().name_in(post.text, words.range()))
         };
-        let mut spans: Vec<Span> = entities.into_iter().map(span).collect();
+        let mut spans: Vec<Span> = entities.into_iter().filter_map(span).collect();
+        // Whether `span` starts or ends inside a token that has one of the `signs`.
+        let is_behind = |span: &Span, signs: [char; 2]| {
+            [span.range().start, span.range().end].into_iter().any(|byte| {
+                let token = tokens.get(tokens.partition_point(|token| token.end <= byte));
+                token.is_some_and(|token| token.start < byte && post.text[token.clone()].starts_with(signs))
+            })
+        };
+        if self.model.first().featurizer().description.optional_handles && !self.gives_optional_handles {
+            spans.retain(|span| !is_behind(span, ['@', '＠']));
+        }
         self.overrides.apply(post.text, tokens, &mut spans);
         if !self.looks_into_hashtags {
-            let is_in_hashtag = |byte: usize| {
-                let token = tokens.get(tokens.partition_point(|token| token.end <= byte));
-                token.is_some_and(|token| token.start < byte && post.text[token.clone()].starts_with(['#', '＃']))
-            };
-            spans.retain(|span| !is_in_hashtag(span.range().start) && !is_in_hashtag(span.range().end));
+            spans.retain(|span| !is_behind(span, ['#', '＃']));
         }
         // A post that came with tokens has entities of whole tokens.
         if post.tokens.is_some() { Span::widen(spans, tokens) } else { spans }
@@ -212,14 +227,14 @@ impl Predictor {
 
     /// The document's own spans, which fit its tokens, each with the model's probability.
     pub fn score_spans(&self, document: &Document) -> Vec<Span> {
-        let sequence = self.description().read(document.text(), &document.tokenize());
+        let sequence = self.splitter().read(document.text(), &document.tokenize());
         let tokens = &sequence.ranges;
         let mut scored = Vec::new();
         for Window { seen, core } in WINDOW.windows(tokens.len()) {
             let remaining = &document.spans()[scored.len()..];
             let spans = &remaining[..remaining.partition_point(|span| span.tokens(tokens).start < core.end)];
             let entity = |span: &Span| {
-                let Range { start, end } = self.description().name_in(&sequence, span.tokens(tokens));
+                let Range { start, end } = touched(&self.splitter().name_in(document.text(), span.range()), tokens);
                 (start - seen.start..end.min(seen.end) - seen.start, span.label().clone())
             };
             let entities = || spans.iter().map(entity).collect();

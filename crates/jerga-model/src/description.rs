@@ -1,9 +1,9 @@
 //! The parts of a network and their sizes: the `[model]` half of a recipe.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use jerga_corpus::Scheme;
-use jerga_text::{Normalizer, Sequence};
+use jerga_text::Normalizer;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -18,7 +18,8 @@ hidden = [128, 128, 128]    # each BiLSTM layer's size, for one direction
 relu = false                # on the top layer's states
 crf = "bigram"              # or "unigram"
 tags = "bio"                # or "bioes"
-units = false               # read the words of hashtags and the characters of unspaced scripts, all in plain letters
+units = false               # read the parts of tokens, such as a hashtag's words, all in plain letters
+optional_handles = false    # give names in handles only when asked to, as the ready models do
 "#;
 
 const TEXT_DEFAULTS: &str = r#"
@@ -75,6 +76,8 @@ pub struct Description {
     pub tags: Scheme,
     /// Whether it reads the units of tokens, and not whole tokens.
     pub units: bool,
+    /// Whether its names in handles are left out unless they are asked for.
+    pub optional_handles: bool,
     /// The settings of each word source.
     #[serde(flatten)]
     pub sources: Sources,
@@ -123,21 +126,6 @@ impl Description {
         let mut description = defaults["model"].take();
         overlay::<D>(&mut description, Value::deserialize(deserializer)?)?;
         serde_json::from_value(description).map_err(D::Error::custom)
-    }
-
-    /// The tokens of raw `text`.
-    pub fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
-        if self.units { jerga_text::tokenize_plain(text) } else { jerga_text::tokenize(text) }
-    }
-
-    /// What the network reads of the `tokens` of `text`.
-    pub fn read<'a>(&self, text: &'a str, tokens: &[Range<usize>]) -> Sequence<'a> {
-        if self.units { Sequence::of_units(text, tokens) } else { Sequence::of_tokens(text, tokens) }
-    }
-
-    /// Those of an entity's `words` in `sequence` that are its name. Among units, it never starts with the sign of a hashtag.
-    pub fn name_in(&self, sequence: &Sequence<'_>, words: Range<usize>) -> Range<usize> {
-        if self.units { sequence.without_sign(words) } else { words }
     }
 
     /// Names the first setting that is out of range.

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
-use crate::{Description, Encoder, Gazetteer, VectorTable, Vocabulary};
+use crate::{Description, Encoder, Gazetteer, Splitter, VectorTable, Vocabulary};
 
 /// A network's description, and the resources that its sources look words up in. Training and tagging share it.
 #[derive(Clone)]
 pub struct Featurizer {
     /// The network's parts and sizes.
     pub description: Description,
+    /// How a text becomes words.
+    pub splitter: Splitter,
     /// Fixed word vectors, a table for each language, and perhaps one of word pieces.
     pub tables: Vec<VectorTable>,
     /// The words that have a learnt vector. Present only when there are no tables.

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::resources::EncoderHeader;
 use crate::{
-    Archive, Cause, Damage, Description, Encoder, Error, Featurizer, Fingerprint, Gazetteer, Lexicon, Member, Merge,
-    Model, Provenance, TagSet, VectorTable, Vocabulary,
+    Archive, Cause, CutKinds, Damage, Description, Encoder, Error, Featurizer, Fingerprint, Gazetteer, Lexicon, Member,
+    Merge, Model, Provenance, Splitter, TagSet, UnitRules, VectorTable, Vocabulary, WordStatistics,
 };
 
-/// Each table, gazetteer and encoder is stored once, however many members use it.
+/// Each table, gazetteer, encoder and list of word statistics is stored once, however many members use it.
 #[derive(Serialize, Deserialize)]
 struct Header {
     merge: Merge,
@@ -25,6 +25,9 @@ struct Header {
     gazetteers: Vec<Vec<Label>>,
     #[serde(default)]
     encoders: Vec<EncoderHeader>,
+    /// How many lists of word statistics there are.
+    #[serde(default)]
+    statistics: usize,
     members: Vec<MemberHeader>,
 }
 
@@ -38,7 +41,14 @@ struct MemberHeader {
     tables: Vec<usize>,
     gazetteer: Option<usize>,
     encoder: Option<usize>,
+    units: Option<UnitsHeader>,
     provenance: Provenance,
+}
+
+#[derive(Serialize, Deserialize)]
+struct UnitsHeader {
+    cut: CutKinds,
+    statistics: usize,
 }
 
 impl Model {
@@ -69,6 +79,7 @@ impl Model {
             tables: Vec::new(),
             gazetteers: Vec::new(),
             encoders: Vec::new(),
+            statistics: 0,
             members: Vec::new(),
         };
         let mut packer = Packer { archive: Archive { header, tensors: BTreeMap::new() }, stored: BTreeMap::new() };
@@ -77,7 +88,13 @@ impl Model {
     }
 
     fn from_archive(archive: &Archive<Header>) -> Result<Self, Damage> {
-        let mut unpacker = Unpacker { archive, tables: Vec::new(), gazetteers: Vec::new(), encoders: Vec::new() };
+        let mut unpacker = Unpacker {
+            archive,
+            tables: Vec::new(),
+            gazetteers: Vec::new(),
+            encoders: Vec::new(),
+            statistics: Vec::new(),
+        };
         let header = &archive.header;
         for (number, name) in header.tables.iter().enumerate() {
             unpacker.tables.push(VectorTable::load(archive, &format!("tables.{number}"), name)?);
@@ -87,6 +104,9 @@ impl Model {
         }
         for (number, encoder) in header.encoders.iter().enumerate() {
             unpacker.encoders.push(Encoder::load(archive, &format!("encoders.{number}"), encoder)?);
+        }
+        for number in 0..header.statistics {
+            unpacker.statistics.push(WordStatistics::load(archive, &format!("statistics.{number}"))?);
         }
         let members = (0..header.members.len()).map(|number| unpacker.member(number)).collect::<Result<_, _>>()?;
         Ok(Self::new(members, header.merge)?)
@@ -127,6 +147,16 @@ impl Packer {
         })
     }
 
+    fn add_units(&mut self, rules: &UnitRules) -> UnitsHeader {
+        let Archive { header, tensors } = &mut self.archive;
+        let statistics = *self.stored.entry(rules.words.fingerprint()).or_insert_with(|| {
+            tensors.extend(rules.words.tensors(&format!("statistics.{}", header.statistics)));
+            header.statistics += 1;
+            header.statistics - 1
+        });
+        UnitsHeader { cut: rules.kinds, statistics }
+    }
+
     fn add_member(&mut self, member: &Member) {
         let featurizer = member.featurizer();
         let header = MemberHeader {
@@ -136,6 +166,7 @@ impl Packer {
             tables: featurizer.tables.iter().map(|table| self.add_table(table)).collect(),
             gazetteer: featurizer.gazetteer.as_ref().map(|gazetteer| self.add_gazetteer(gazetteer)),
             encoder: featurizer.encoder.as_ref().map(|encoder| self.add_encoder(encoder)),
+            units: featurizer.splitter.rules().map(|rules| self.add_units(rules)),
             provenance: member.provenance().clone(),
         };
         let prefix = format!("members.{}", self.archive.header.members.len());
@@ -154,6 +185,7 @@ struct Unpacker<'a> {
     tables: Vec<VectorTable>,
     gazetteers: Vec<Gazetteer>,
     encoders: Vec<Encoder>,
+    statistics: Vec<WordStatistics>,
 }
 
 fn resource<T: Clone>(stored: &[T], number: usize, what: &'static str) -> Result<T, Damage> {
@@ -172,6 +204,7 @@ impl Unpacker<'_> {
         let has_learnt_words = header.tables.is_empty();
         let featurizer = Featurizer {
             description: header.model.clone(),
+            splitter: self.splitter(header)?,
             tables: tables.collect::<Result<_, _>>()?,
             words: has_learnt_words.then(|| Vocabulary::load(self.archive, &format!("{prefix}.words"))).transpose()?,
             alphabet: header.alphabet.chars().collect(),
@@ -185,6 +218,15 @@ impl Unpacker<'_> {
         let lexicon = Lexicon::load(self.archive, &format!("{prefix}.lexicon"))?;
         let weight_of = |parameter| self.archive.tensor(&format!("{prefix}.{parameter}"), Dtype::F32, 2);
         Member::new(featurizer, tags, lexicon, header.provenance.clone(), weight_of)
+    }
+
+    fn splitter(&self, header: &MemberHeader) -> Result<Splitter, Damage> {
+        const WHAT: &str = "its word statistics";
+        if !header.model.units {
+            return Ok(Splitter::Tokens);
+        }
+        let UnitsHeader { cut, statistics } = header.units.as_ref().ok_or(Damage::MissingResource(WHAT))?;
+        Ok(Splitter::Units(UnitRules { kinds: *cut, words: resource(&self.statistics, *statistics, WHAT)? }))
     }
 
     fn encoder(&self, header: &MemberHeader) -> Result<Option<Encoder>, Damage> {

@@ -14,6 +14,7 @@ mod provenance;
 mod resources;
 mod rows;
 pub mod sources;
+mod splitter;
 mod tags;
 
 pub use archive::{Archive, FORMAT_VERSION, format_version};
@@ -26,4 +27,5 @@ pub use model::{Member, MemberCount, Merge, Model};
 pub use provenance::Provenance;
 pub use resources::*;
 pub use rows::Rows;
+pub use splitter::{CutKinds, Splitter, UnitRules, WordEntry, WordStatistics};
 pub use tags::TagSet;

@@ -89,7 +89,7 @@ impl Member {
 
     /// The tokens that it sees in raw `text`.
     pub fn tokenize(&self, text: &str) -> Vec<Range<usize>> {
-        let tokens = self.featurizer.description.tokenize(text);
+        let tokens = self.featurizer.splitter.tokenize(text);
         let has_vector = |word: &str| self.featurizer.tables.iter().any(|table| table.contains(word));
         match &self.lexicon {
             Some(lexicon) => lexicon.split(text, tokens, has_vector),
@@ -163,7 +163,11 @@ impl Model {
     pub fn build_indexes(&self) {
         for member in &self.members {
             let pieces = member.featurizer.tables.iter().filter(|table| table.has_pieces()).map(|table| table.words());
-            pieces.chain(member.lexicon.iter().map(Lexicon::words)).for_each(|words| words.build_trie());
+            let statistics = member.featurizer.splitter.rules().map(|rules| rules.words.words());
+            pieces
+                .chain(statistics)
+                .chain(member.lexicon.iter().map(Lexicon::words))
+                .for_each(|words| words.build_trie());
         }
     }
 }

@@ -71,11 +71,15 @@ impl Engine {
         content: Option<PyBackedBytes>,
         name: PathBuf,
         threads: Option<NonZeroUsize>,
+        hashtags: bool,
+        handles: bool,
     ) -> PyResult<Self> {
         py.detach(|| {
             let tagger = content.map_or_else(|| Ok(Tagger::built_in()), Tagger::from_bytes);
             let tagger = tagger.map_err(|error| Error::new_err(format!("{}: {error}", name.display())))?;
-            Ok(Self(threads.into_iter().fold(tagger, Tagger::with_threads)))
+            Ok(Self(
+                threads.into_iter().fold(tagger.with_hashtags(hashtags).with_handles(handles), Tagger::with_threads),
+            ))
         })
     }
 

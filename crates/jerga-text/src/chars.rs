@@ -43,7 +43,8 @@ pub(crate) fn is_punctuation(c: char) -> bool {
     c.is_ascii_punctuation() || (!c.is_ascii() && c.general_category_group() == GeneralCategoryGroup::Punctuation)
 }
 
-pub(crate) fn is_apostrophe(c: char) -> bool {
+/// Whether `c` is an apostrophe, or a mark that is typed for one.
+pub fn is_apostrophe(c: char) -> bool {
     matches!(c, '\'' | '’' | '´' | '`')
 }
 

@@ -14,10 +14,10 @@ mod units;
 mod window;
 
 pub use casing::{Capitals, CharCase, WordCase};
-pub use chars::is_unspaced;
+pub use chars::{is_apostrophe, is_unspaced};
 pub use normalize::{Normalizer, Placeholders};
 pub use offsets::{OffsetMap, OffsetUnit, UnknownUnit};
-pub use sequence::{ATTACHED, Sequence, has_sign, tokenize_plain};
+pub use sequence::{ATTACHED, Sequence, after_sign, has_sign, tokenize_plain};
 pub use tokenize::tokenize;
-pub use units::{Unit, UnitKind, units};
+pub use units::{Cuts, Unit, UnitKind, units};
 pub use window::{Window, WindowSize};

@@ -3,17 +3,23 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::chars::{is_invisible, is_unspaced};
-use crate::units::{Affixes, Plain, cut_tokens, unstretched};
+use crate::chars::{is_apostrophe, is_invisible, is_unspaced, is_word};
+use crate::tokenize::is_url;
+use crate::units::{Cuts, Plain, cut_tokens, is_prefix, unstretched};
 use crate::{UnitKind, tokenize};
 
-/// Starts a word that goes on from the word before it, in a script without spaces. It is invisible, so it is no part of
-/// the word's form. Only a transformer heeds it.
+/// Starts a word that goes on from the word before it, in a script without spaces or after a prefix. It is invisible, so it
+/// is no part of the word's form. Only a transformer and name lists heed it.
 pub const ATTACHED: char = '\u{e0001}';
+
+/// What follows the sign of a hashtag or a handle, if `text` starts with one.
+pub fn after_sign(text: &str) -> Option<&str> {
+    text.strip_prefix(['#', '@', '＃', '＠']).filter(|name| name.starts_with(is_word))
+}
 
 /// Whether `token` is a hashtag or a handle.
 pub fn has_sign(token: &str) -> bool {
-    token.strip_prefix(['#', '@', '＃', '＠']).is_some_and(|name| name.starts_with(crate::chars::is_word))
+    after_sign(token).is_some()
 }
 
 /// The tokens of `text`, as they would be if it were in plain letters. So `AT&amp;T` is one.
@@ -29,7 +35,7 @@ fn tidy(form: Cow<'_, str>) -> Cow<'_, str> {
     let form = if is_mixed { form.replace(is_dropped, "").into() } else { form };
     // Few words have a vowel twice, and many a consonant.
     let kept = |letter: char| if "aeiouyAEIOUY".contains(letter) || !letter.is_ascii() { 1 } else { 2 };
-    unstretched(&form, kept).map_or(form, Cow::from)
+    unstretched(&form, kept).filter(|_| !is_url(&form)).map_or(form, Cow::from)
 }
 
 /// What a network reads of a post.
@@ -47,19 +53,37 @@ impl<'a> Sequence<'a> {
         Self { ranges: tokens.to_vec(), words: tokens.iter().map(|token| text[token.clone()].into()).collect() }
     }
 
-    /// The units of the `tokens` of `text`, in plain letters. A word keeps its affixes, and a hashtag loses its underscores.
-    pub fn of_units(text: &'a str, tokens: &[Range<usize>]) -> Self {
-        let mut sequence = Self { ranges: Vec::with_capacity(tokens.len()), words: Vec::with_capacity(tokens.len()) };
-        for unit in cut_tokens(text, tokens, Affixes::Attached).into_iter().filter(|unit| unit.kind != UnitKind::Gap) {
+    /// The units of the `tokens` of `text`, in plain letters. A hashtag loses its underscores.
+    pub fn of_units(text: &'a str, tokens: &[Range<usize>], cuts: &dyn Cuts) -> Self {
+        let units = cut_tokens(text, tokens, cuts);
+        let mut sequence = Self { ranges: Vec::with_capacity(units.len()), words: Vec::with_capacity(units.len()) };
+        for unit in units.into_iter().filter(|unit| unit.kind != UnitKind::Gap) {
             let word = tidy(unit.form);
-            let touches = sequence.ranges.last().is_some_and(|previous| previous.end == unit.range.start);
-            let is_attached = touches
-                && (word.starts_with(is_unspaced)
-                    || sequence.words.last().is_some_and(|last| last.contains(is_unspaced)));
+            let touched = sequence.ranges.last().filter(|previous| previous.end == unit.range.start);
+            let is_attached = touched.and(sequence.words.last()).is_some_and(|previous| {
+                let follows_prefix = is_prefix(previous.trim_start_matches(ATTACHED)) && word.starts_with(is_word);
+                follows_prefix || word.starts_with(is_unspaced) || previous.contains(is_unspaced)
+            });
             sequence.words.push(if is_attached { format!("{ATTACHED}{word}").into() } else { word });
             sequence.ranges.push(unit.range);
         }
         sequence
+    }
+
+    /// The word with that `number`, without any [`ATTACHED`].
+    pub fn word(&self, number: usize) -> &str {
+        self.words[number].trim_start_matches(ATTACHED)
+    }
+
+    /// Whether the word with that `number` may be a prefix of the next.
+    pub fn is_prefix(&self, number: usize) -> bool {
+        is_prefix(self.word(number)) && self.words.get(number + 1).is_some_and(|next| next.starts_with(ATTACHED))
+    }
+
+    /// Whether the word with that `number` may be a suffix of the one before.
+    pub fn is_suffix(&self, number: usize) -> bool {
+        let touches = self.ranges[..number].last().is_some_and(|previous| previous.end == self.ranges[number].start);
+        touches && self.word(number).strip_prefix(is_apostrophe).is_some_and(|rest| rest.starts_with(is_word))
     }
 
     /// Some of the words.
@@ -70,26 +94,5 @@ impl<'a> Sequence<'a> {
     /// All of them.
     pub fn all(&self) -> Vec<&str> {
         self.slice(0..self.words.len())
-    }
-
-    /// The `numbers` of an entity's words, without the sign of a hashtag or a handle that it starts with.
-    pub fn without_sign(&self, numbers: Range<usize>) -> Range<usize> {
-        let first = numbers.start;
-        let is_sign = numbers.len() > 1
-            && matches!(self.words[first].trim_start_matches(ATTACHED), "#" | "@")
-            && self.ranges[first].end == self.ranges[first + 1].start;
-        first + usize::from(is_sign)..numbers.end
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_network_reads_plain_words_and_knows_which_have_no_space_before_them() {
-        let text = "AT&amp;T #la_Paaaz 𝐋𝐢\u{ad}𝐦𝐚 Messi'nin بمصر 去iPhone店 好";
-        let words = Sequence::of_units(text, &tokenize_plain(text)).all().join(" ").replace(ATTACHED, "+");
-        assert_eq!(words, "AT&T # la Paz Lima Messi'nin بمصر 去 +iPhone +店 好");
     }
 }

@@ -1,6 +1,6 @@
 //! The units of tokens, and the listed names among them.
 
-use jerga_text::names::{longest, mentions_among, plain_key};
+use jerga_text::names::{among_units, key, longest};
 use jerga_text::{tokenize, units};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -10,11 +10,11 @@ fn forms(text: &str) -> String {
 }
 
 fn found<'a>(names: &[&str], text: &'a str) -> Vec<&'a str> {
-    let mut keys: Vec<_> = names.iter().map(|name| (plain_key(name), ())).collect();
+    let mut keys: Vec<_> = names.iter().map(|name| (key(name), ())).collect();
     keys.sort();
     let units = units(text, &tokenize(text));
     let slice = |run: std::ops::Range<usize>| &text[units[run.start].range.start..units[run.end - 1].range.end];
-    longest(mentions_among(&keys[..], &units)).into_iter().map(|mention| slice(mention.tokens)).collect()
+    longest(among_units(&keys[..], &units)).into_iter().map(|mention| slice(mention.range)).collect()
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::error::Inner;
 
 /// Names to tag always and names to tag never, for [`Tagger::with_name_lists`](crate::Tagger::with_name_lists).
 ///
-/// A name matches whole tokens, whatever their accents. One in lower case matches in any case.
+/// A name matches whole words, also in hashtags and behind prefixes, whatever their accents. One in lower case matches in any case.
 ///
 /// ```
 /// let lists = jerga::NameLists::new().always("Miami Heat", "ORG")?.never("Shakira")?;

@@ -75,6 +75,12 @@ impl Tagger {
         Self(self.0.with_hashtags(looks_into_hashtags))
     }
 
+    /// Whether a ready model gives the names in handles, as by default it does not. A model of your own follows its labels.
+    #[must_use]
+    pub fn with_handles(self, gives_handles: bool) -> Self {
+        Self(self.0.with_handles(gives_handles))
+    }
+
     /// The labels that the model gives, sorted.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.0.labels().iter().map(|label| &**label)

@@ -59,6 +59,19 @@ proptest! {
     #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
+    fn entities_among_units_slice_the_text_and_never_overlap(
+        texts in prop::collection::vec("(con |a | |#|@|_|'|Shakira|miami|Lima|𝐋𝐢𝐦𝐚|&amp;|&#35;|;|ب|مصر|北|\u{200d}|\u{301}|İ|7){0,20}", 200)
+    ) {
+        let tagger = Tagger::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v2-fast.jerga")).unwrap();
+        let found = tagger.tag_batch(&texts);
+        prop_assert!(!found.concat().is_empty());
+        for (text, entities) in texts.iter().zip(found) {
+            prop_assert!(entities.iter().all(|entity| text.get(entity.range()).is_some_and(|name| !name.is_empty())));
+            prop_assert!(entities.windows(2).all(|pair| pair[0].range().end <= pair[1].range().start));
+        }
+    }
+
+    #[test]
     fn a_post_has_one_result_in_any_batch_order_or_thread_count(posts in prop::collection::vec(prop::collection::vec(select(PIECES), 0..30), 200)) {
         let mut texts: Vec<String> = posts.iter().map(|pieces| pieces.concat()).collect();
         let one_thread = tagger().with_threads(NonZeroUsize::MIN);

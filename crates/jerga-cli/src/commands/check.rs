@@ -117,7 +117,9 @@ impl Check {
         let mut warnings = Warnings::default();
         let mut unreadable = 0;
         for post in &mut reader {
-            match post.and_then(|mut post| self.reading.repairs().align(&mut post, &mut warnings).map(|()| post)) {
+            match post
+                .and_then(|mut post| self.reading.repairs().align_to_units(&mut post, &mut warnings).map(|()| post))
+            {
                 Ok(post) => posts.push(post),
                 Err(error) => {
                     unreadable += 1;

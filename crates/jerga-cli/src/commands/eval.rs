@@ -83,6 +83,7 @@ impl Eval {
         config.raw = self.raw;
         config.min_score = self.min_score;
         config.hashtags = !self.overrides.no_hashtags;
+        config.handles = self.overrides.handles;
         config.always = self.overrides.always;
         config.never = self.overrides.never;
         config.cache = self.cache.map(|folder| Cache::new(Some(folder), Cache::DEFAULT_MEGABYTES));

@@ -62,6 +62,9 @@ pub(crate) struct OverrideFlags {
     /// Find no name inside a hashtag
     #[arg(long)]
     pub(crate) no_hashtags: bool,
+    /// Have a ready model find names in handles too; a model of your own follows its labels
+    #[arg(long)]
+    pub(crate) handles: bool,
 }
 
 impl OverrideFlags {
@@ -72,7 +75,7 @@ impl OverrideFlags {
     /// The model at `path`, or the built-in one, with these lists.
     pub(crate) fn predictor(&self, path: Option<&Path>, encoding: Encoding) -> Result<Predictor> {
         let predictor = load_predictor(load_model(path)?, &self.always, &self.never, encoding, &progress::monitor())?;
-        Ok(predictor.with_hashtags(!self.no_hashtags))
+        Ok(predictor.with_hashtags(!self.no_hashtags).with_handles(self.handles))
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{Desk, tiny};
 
-const TRAIN: &str = "train --recipe tiny.toml --set model.units=true -o a.jerga";
+const TRAIN: &str = "train --recipe tiny.toml -o a.jerga";
 
 /// Posts without spaces, in which 北京 and 上海 are places.
 fn unspaced_posts() -> String {
@@ -39,11 +39,48 @@ fn a_name_is_found_in_any_letters_and_in_a_hashtag_unless_that_is_turned_off() {
 }
 
 #[test]
+fn a_model_whose_handles_are_optional_gives_them_only_when_asked() {
+    let desk = Desk::new();
+    desk.write("handles.conll", "con O\n@Messi B-PER\n\ncon O\nMessi B-PER\n\ncon O\n@viva O\n\n".repeat(30));
+    let tagged = |flags: &str| desk.pipe(&format!("tag -m a.jerga{flags}"), "con @Messi\ncon Messi\n").entities();
+    desk.ok(&format!("{TRAIN} handles.conll"));
+    assert_eq!(tagged(""), ["Messi/PER"; 2]);
+    desk.ok(&format!("{TRAIN} handles.conll --set model.optional_handles=true"));
+    assert_eq!([tagged(""), tagged(" --handles")], [["", "Messi/PER"], ["Messi/PER"; 2]]);
+    assert_eq!(desk.ok("eval handles.conll -m a.jerga --handles --json").json()["f1"], 1.0);
+}
+
+#[test]
+fn a_name_is_found_without_its_affixes_though_whole_words_were_labelled() {
+    let desk = Desk::new();
+    let post = |word: &str| format!("vamos O\n{word} B-LOC\nhoy O\n\n");
+    desk.write(
+        "affixes.conll",
+        ["مصر", "مصر", "بمصر", "بيروت", "Ankara", "Ankara", "Ankara'da"].map(post).concat().repeat(20),
+    );
+    desk.ok(&format!("{TRAIN} affixes.conll"));
+    let raw = "vamos بمصر hoy\nvamos بيروت hoy\nvamos Ankara'da hoy\n";
+    assert_eq!(desk.pipe("tag -m a.jerga", raw).entities(), ["مصر/LOC", "بيروت/LOC", "Ankara/LOC"]);
+    assert_eq!(desk.ok("eval affixes.conll -m a.jerga --raw --json").json()["f1"], 1.0);
+}
+
+#[test]
+fn autolabel_finds_listed_names_among_units() {
+    let desk = Desk::new();
+    desk.write("lists/LOC.txt", "Notre Dame\nمصر\n北京\n");
+    desk.write("raw.txt", "#PrayForNotreDame\nأنا بمصر\n我在北京工作\n");
+    let labelled = desk.ok("autolabel raw.txt --gazetteer lists --no-filter --to jsonl");
+    assert_eq!(labelled.entities(), ["NotreDame/LOC", "مصر/LOC", "北京/LOC"]);
+}
+
+#[test]
 fn a_script_without_spaces_is_learnt_with_and_without_an_encoder() {
     let desk = Desk::new();
     tiny::write(&desk.0.path().join("tiny"), "xlm-roberta");
     desk.write("zh.jsonl", unspaced_posts());
-    assert!(desk.ok("train zh.jsonl --recipe tiny.toml --epochs 1 -o a.jerga").err.contains("--set model.units=true"));
+    assert!(
+        desk.ok(&format!("{TRAIN} zh.jsonl --epochs 1 --set model.units=false")).err.contains("--set model.units=true")
+    );
     for flags in ["", " --encoder tiny --set model.encoder.layers=[[2]]"] {
         assert!(!desk.ok(&format!("{TRAIN} zh.jsonl{flags}")).err.contains("cutting a token"));
         assert_eq!(desk.pipe("tag -m a.jerga", "明天去上海工作\n").entities(), ["上海/LOC"]);

@@ -139,10 +139,10 @@ impl Lists {
         lists
     }
 
-    /// The names that have each `key`, such as [this one](jerga_text::names::key), in the order of the keys.
-    pub fn by_key(&self, key: fn(&str) -> String) -> Vec<(String, Vec<&Name>)> {
+    /// The names that have each [key](jerga_text::names::key), in the order of the keys.
+    pub fn by_key(&self) -> Vec<(String, Vec<&Name>)> {
         let mut keys = BTreeMap::<_, Vec<_>>::new();
-        self.0.iter().for_each(|name| keys.entry(key(&name.text)).or_default().push(name));
+        self.0.iter().for_each(|name| keys.entry(jerga_text::names::key(&name.text)).or_default().push(name));
         keys.into_iter().collect()
     }
 }

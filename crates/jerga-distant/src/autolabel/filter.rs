@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use jerga_corpus::Label;
 use jerga_corpus::read::Name;
-use jerga_text::{WordCase, names};
+use jerga_text::{WordCase, has_sign, names};
 use serde::Serialize;
 
 use super::language::Languages;
@@ -107,6 +107,10 @@ pub(super) struct Usage {
 impl Usage {
     pub(super) fn add(&mut self, post: &Capitals<'_>, tokens: &Range<usize>) {
         self.mentions += 1;
+        // A hashtag's capitals mark its words, and not its names.
+        if has_sign(post.words[tokens.start]) {
+            return;
+        }
         self.as_fragment += usize::from(post.is_fragment(tokens));
         if post.are_telling && post.is_marked(tokens.end - 1) {
             self.as_name += usize::from(is_capitalised(post.words[tokens.start]) && !post.is_fragment(tokens));

@@ -9,8 +9,9 @@ mod topics;
 use std::collections::{BTreeMap, HashMap};
 
 use jerga_corpus::read::{Lists, Name};
-use jerga_corpus::{Document, Label, Span};
-use jerga_text::names::{self, Keys, Mention};
+use jerga_corpus::{Document, Label, Span, touched};
+use jerga_text::names::{self, Mention};
+use jerga_text::units;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
@@ -69,14 +70,25 @@ pub struct Labelling {
 
 type Names<'a> = [(String, Vec<&'a Name>)];
 
+/// The mentions of `names` among the units of `post`, as ranges of bytes.
+fn mentions_in(post: &Document, names: &Names<'_>) -> Vec<Mention> {
+    let units = units(post.text(), &post.tokenize());
+    let in_bytes = |Mention { range, name }| Mention {
+        range: units[range.start].range.start..units[range.end - 1].range.end,
+        name,
+    };
+    names::among_units(names, &units).into_iter().map(in_bytes).collect()
+}
+
 impl Labeller<'_> {
     /// Leaves each name with the lines that can be trusted, and gives the others.
     fn sift(&self, names: &mut Names<'_>, posts: &[Document], mentions: &[Vec<Mention>]) -> Vec<Filtered> {
         let mut usages = vec![Usage::default(); names.len()];
         for (post, mentions) in posts.iter().zip(mentions) {
+            let tokens = post.tokenize();
             let words = post.words();
             let capitals = Capitals::new(&words);
-            mentions.iter().for_each(|mention| usages[mention.name].add(&capitals, &mention.tokens));
+            mentions.iter().for_each(|mention| usages[mention.name].add(&capitals, &touched(&mention.range, &tokens)));
         }
         let mentioned = || (0..usages.len()).filter(|&name| usages[name].mentions > 0);
         let judge = |name: usize| {
@@ -97,18 +109,19 @@ impl Labeller<'_> {
 
     /// Labels `posts`.
     pub fn label(&self, posts: &[Document]) -> Labelling {
-        let mut names = self.lists.by_key(names::key);
+        let mut names = self.lists.by_key();
         let mut labelling = Labelling::default();
-        let mut mentions: Vec<Vec<Mention>> = posts.par_iter().map(|post| names.mentions(&post.words())).collect();
+        let mut mentions: Vec<Vec<Mention>> = posts.par_iter().map(|post| mentions_in(post, &names)).collect();
         if self.filter {
             labelling.filtered = self.sift(&mut names, posts, &mentions);
         }
         for (post, mentions) in posts.iter().zip(&mut mentions) {
             *mentions = names::longest(mentions.drain(..).filter(|mention| !names[mention.name].1.is_empty()));
+            let tokens = post.tokenize();
             let words = post.words();
             let before = mentions.len();
             let capitals = Capitals::new(&words);
-            mentions.retain(|mention| !self.filter || !capitals.is_fragment(&mention.tokens));
+            mentions.retain(|mention| !self.filter || !capitals.is_fragment(&touched(&mention.range, &tokens)));
             labelling.fragments += before - mentions.len();
         }
         let named: Vec<usize> = (0..posts.len()).filter(|&post| !mentions[post].is_empty()).collect();
@@ -118,10 +131,9 @@ impl Labeller<'_> {
             .concepts
             .map(|concepts| concepts.context((self.lists, self.languages), (posts, &named), keys, &mut random));
         let popularity = popularity(&names, &mentions);
-        for (number, (post, mentions)) in posts.iter().zip(&mentions).enumerate() {
+        for (number, mentions) in mentions.iter().enumerate() {
             let context =
                 context.as_ref().filter(|_| !mentions.is_empty()).map(|context| (context, context.topics(number)));
-            let tokens = post.tokenize();
             let mut spans = Vec::new();
             for mention in mentions {
                 let (key, lines) = &names[mention.name];
@@ -130,7 +142,7 @@ impl Labeller<'_> {
                 labelling.other_senses += usize::from(chosen == Some(None));
                 let label = chosen
                     .unwrap_or_else(|| lines.iter().map(|line| &line.label).max_by_key(|label| popularity.get(label)));
-                spans.extend(label.map(|label| Span::over(&tokens[mention.tokens.clone()], label.clone())));
+                spans.extend(label.and_then(|label| Span::new(mention.range.clone(), label.clone())));
             }
             labelling.spans.push(spans);
         }

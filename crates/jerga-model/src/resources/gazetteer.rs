@@ -70,7 +70,7 @@ impl Gazetteer {
         let lists: Vec<Label> = source.by_label().into_keys().cloned().collect();
         let mut names = BTreeMap::new();
         let mut counts = BTreeMap::<String, Vec<u32>>::new();
-        for (key, spellings) in source.by_key(names::key) {
+        for (key, spellings) in source.by_key() {
             let words: Vec<_> = names::words(&spellings[0].text).map(names::fold).collect();
             let mut bits = vec![0; lists.len().div_ceil(8)];
             for list in (0..lists.len()).filter(|&list| spellings.iter().any(|name| name.label == lists[list])) {
@@ -109,7 +109,7 @@ impl Gazetteer {
         let words: Vec<&str> = bare.collect();
         let width = self.width();
         let mut hits = vec![0.0; words.len() * width];
-        for names::Mention { tokens, name } in self.names.keys.mentions(&words) {
+        for names::Mention { range: tokens, name } in names::among_words(&self.names.keys, &words) {
             let bits = self.names.row(name);
             for list in (0..self.lists.len()).filter(|list| bits[list / 8] >> (list % 8) & 1 == 1) {
                 for token in tokens.clone() {

@@ -1,5 +1,7 @@
 //! Splits a name from a word that its writer glued to it, as in `yarabi` or `deMadrid`.
 //!
+//! Only networks of whole tokens have a lexicon. The others cut such names with their [`Splitter`](crate::Splitter).
+//!
 //! A corpus has such names as tokens of their own, and no rule of a tokenizer can see where they start.
 
 use std::borrow::Cow;

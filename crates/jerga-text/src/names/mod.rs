@@ -1,18 +1,19 @@
-//! Finds listed names among a post's tokens.
+//! Finds listed names in a post.
 //!
-//! A name and a run of tokens match when they have the same key. A key leaves out what writers and
-//! tokenizers disagree on: case, accents, the shape of an apostrophe, and spaces around punctuation.
+//! A name and a run of units match when they have the same key. A key leaves out what writers and
+//! tokenizers disagree on: case, accents, styled letters, the shape of an apostrophe, and spaces around punctuation.
 
-mod among_units;
+mod search;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-pub use self::among_units::{mentions_among, plain_key};
+pub use self::search::{among_units, among_words};
 use crate::chars::{is_apostrophe, is_invisible, is_mark, is_word};
 use crate::tokenize;
+use crate::units::Plain;
 
 /// One token's part of a key.
 pub fn fold(word: &str) -> Cow<'_, str> {
@@ -51,7 +52,7 @@ pub fn words(name: &str) -> impl Iterator<Item = &str> {
 /// The key of `name`.
 pub fn key(name: &str) -> String {
     let mut key = String::new();
-    words(name).for_each(|word| extend(&mut key, &fold(word)));
+    words(&Plain::of(name).text).for_each(|word| extend(&mut key, &fold(word)));
     key
 }
 
@@ -83,25 +84,6 @@ pub trait Keys {
     fn find(&self, key: &str) -> Option<usize> {
         Some(self.seek(key)).filter(|&number| number < self.size() && self.get(number) == key.as_bytes())
     }
-
-    /// Every run of `words` that has one of the keys, by its start and then its end.
-    fn mentions(&self, words: &[&str]) -> Vec<Mention> {
-        let folded: Vec<_> = words.iter().map(|word| fold(word)).collect();
-        let mut mentions = Vec::new();
-        let mut key = String::new();
-        for start in 0..words.len() {
-            key.clear();
-            for (end, word) in (start + 1..).zip(&folded[start..]) {
-                extend(&mut key, word);
-                let name = self.seek(&key);
-                if name == self.size() || !self.get(name).starts_with(key.as_bytes()) {
-                    break;
-                }
-                mentions.extend((self.get(name).len() == key.len()).then_some(Mention { tokens: start..end, name }));
-            }
-        }
-        mentions
-    }
 }
 
 impl<T> Keys for [(String, T)] {
@@ -114,22 +96,22 @@ impl<T> Keys for [(String, T)] {
     }
 }
 
-/// A run of tokens, or of units, that spells a name.
+/// A stretch of a post that spells a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mention {
-    /// The tokens.
-    pub tokens: Range<usize>,
+    /// Where it is. A search counts the units or the words that it was given.
+    pub range: Range<usize>,
     /// The number of the name's key.
     pub name: usize,
 }
 
-/// Of `mentions`, in the order of [`Keys::mentions`], the leftmost longest ones that do not overlap.
+/// Of `mentions`, in the order of [`among_units`], the leftmost longest ones that do not overlap.
 pub fn longest(mentions: impl IntoIterator<Item = Mention>) -> Vec<Mention> {
     let mut kept: Vec<Mention> = Vec::new();
     for mention in mentions {
         match kept.last_mut() {
-            Some(last) if last.tokens.start == mention.tokens.start => *last = mention,
-            Some(last) if last.tokens.end > mention.tokens.start => {}
+            Some(last) if last.range.start == mention.range.start => *last = mention,
+            Some(last) if last.range.end > mention.range.start => {}
             _ => kept.push(mention),
         }
     }
@@ -144,7 +126,7 @@ mod tests {
         let mut keys: Vec<_> = names.iter().map(|name| (key(name), ())).collect();
         keys.sort();
         let words: Vec<&str> = post.split(' ').collect();
-        longest(keys.mentions(&words)).into_iter().map(|mention| words[mention.tokens].join(" ")).collect()
+        longest(among_words(&keys[..], &words)).into_iter().map(|mention| words[mention.range].join(" ")).collect()
     }
 
     #[test]
@@ -163,6 +145,13 @@ mod tests {
         ] {
             assert_eq!(found(&[name], &format!("a {post} b")), [post]);
         }
+    }
+
+    #[test]
+    fn a_word_that_is_attached_goes_on_with_no_space() {
+        let attached = |post: &str| post.replace('+', &crate::ATTACHED.to_string());
+        assert_eq!(found(&["北京", "上海"], &attached("在 +北 +京 上 海")), [attached("+北 +京")]);
+        assert_eq!(found(&["القاهرة"], &attached("ل +لقاهرة")), [attached("+لقاهرة")]);
     }
 
     #[test]

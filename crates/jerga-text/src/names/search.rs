@@ -1,26 +1,31 @@
-//! Finds listed names among a post's units.
+//! The search for listed names, among a post's units or among the words that a network reads.
 
 use std::borrow::Cow;
 
-use super::{Keys, Mention, extend, fold, key};
-use crate::units::{Plain, unstretched};
-use crate::{Unit, UnitKind};
+use super::{Keys, Mention, extend, fold};
+use crate::units::unstretched;
+use crate::{ATTACHED, Unit, UnitKind};
 
-/// The key that `name` has among units.
-pub fn plain_key(name: &str) -> String {
-    key(&Plain::of(name).text)
+/// A unit or a word, as the search sees it.
+struct Part<'a> {
+    /// The ways in which it may be a part of a key.
+    spellings: Vec<Cow<'a, str>>,
+    kind: UnitKind,
+    /// Whether the text has no space before it.
+    is_attached: bool,
 }
 
-/// The ways in which the unit with that `number` may be a part of a key.
-fn spellings<'a>(units: &'a [Unit<'_>], number: usize) -> Vec<Cow<'a, str>> {
-    let unit = &units[number];
-    let folded = fold(&unit.form);
-    let mut others: Vec<String> = [1, 2].into_iter().filter_map(|kept| unstretched(&folded, |_| kept)).collect();
-    // Arabic's article loses its first letter after the prefix "to".
-    let follows_to = units[..number].last().is_some_and(|prefix| prefix.kind == UnitKind::Affix && prefix.form == "ل");
-    others.extend((follows_to && folded.starts_with('ل')).then(|| format!("ا{folded}")));
-    others.extend((unit.kind == UnitKind::Gap).then(String::new));
-    [folded].into_iter().chain(others.into_iter().map(Cow::from)).collect()
+impl<'a> Part<'a> {
+    /// `attached_to` is the form before it, if there is no space between them.
+    fn new(form: &'a str, kind: UnitKind, attached_to: Option<&str>) -> Self {
+        let mut spellings = vec![fold(form)];
+        // Arabic's article loses its first letter after the prefix "to".
+        if attached_to == Some("ل") && form.starts_with('ل') {
+            spellings.push(format!("ا{}", spellings[0]).into());
+        }
+        spellings.extend((kind == UnitKind::Gap).then(Cow::default));
+        Self { spellings, kind, is_attached: attached_to.is_some() }
+    }
 }
 
 /// The starts of keys that some units may spell.
@@ -54,28 +59,54 @@ impl<K: Keys + ?Sized> Prefixes<'_, K> {
     }
 }
 
-/// Every run of `units` that spells one of `keys`, by its start and then its end.
-pub fn mentions_among<K: Keys + ?Sized>(keys: &K, units: &[Unit<'_>]) -> Vec<Mention> {
-    let spellings: Vec<_> = (0..units.len()).map(|number| spellings(units, number)).collect();
+fn search<K: Keys + ?Sized>(keys: &K, parts: &[Part<'_>]) -> Vec<Mention> {
     let mut mentions = Vec::new();
-    for start in (0..units.len()).filter(|&start| units[start].kind != UnitKind::Gap) {
+    // Most words start no name, and this test allocates nothing.
+    let may_start = |part: &Part<'_>| match part.kind {
+        UnitKind::Gap => false,
+        UnitKind::Compound => true,
+        UnitKind::Word | UnitKind::Affix => part.spellings.iter().any(|spelling| keys.has_prefix(spelling)),
+    };
+    for start in (0..parts.len()).filter(|&start| may_start(&parts[start])) {
         let mut prefixes = Prefixes { keys, all: vec![String::new()] };
-        for (last, unit) in units.iter().enumerate().skip(start) {
-            let is_attached = last > start && units[last - 1].range.end == unit.range.start;
-            let after = |part: &Cow<'_, str>| match unit.kind {
-                UnitKind::Compound => prefixes.after_compound(part, is_attached).all,
-                _ => prefixes.after(part, is_attached).all,
+        for (last, part) in parts.iter().enumerate().skip(start) {
+            let after = |spelling: &Cow<'_, str>| match part.kind {
+                UnitKind::Compound => prefixes.after_compound(spelling, part.is_attached).all,
+                _ => prefixes.after(spelling, part.is_attached).all,
             };
-            prefixes.all = spellings[last].iter().flat_map(after).collect();
+            prefixes.all = part.spellings.iter().flat_map(after).collect();
             prefixes.all.dedup();
             // One underscore may stand for a space, and a long row of them is not followed.
-            let is_second_gap = unit.kind == UnitKind::Gap && units[last - 1].kind == UnitKind::Gap;
+            let is_second_gap = part.kind == UnitKind::Gap && parts[last - 1].kind == UnitKind::Gap;
             if prefixes.all.is_empty() || is_second_gap {
                 break;
             }
-            let names = prefixes.all.iter().filter(|_| unit.kind != UnitKind::Gap).filter_map(|key| keys.find(key));
-            mentions.extend(names.rev().map(|name| Mention { tokens: start..last + 1, name }));
+            let names = prefixes.all.iter().filter(|_| part.kind != UnitKind::Gap).filter_map(|key| keys.find(key));
+            mentions.extend(names.rev().map(|name| Mention { range: start..last + 1, name }));
         }
     }
     mentions
+}
+
+/// Every run of `units` that spells one of `keys`, by its start and then its end.
+pub fn among_units<K: Keys + ?Sized>(keys: &K, units: &[Unit<'_>]) -> Vec<Mention> {
+    let part = |number: usize| {
+        let unit = &units[number];
+        let attached_to = units[..number].last().filter(|previous| previous.range.end == unit.range.start);
+        let mut part = Part::new(&unit.form, unit.kind, attached_to.map(|previous| &*previous.form));
+        let shorter = [1, 2].map(|kept| unstretched(&part.spellings[0], |_| kept));
+        part.spellings.extend(shorter.into_iter().flatten().map(Cow::from));
+        part
+    };
+    search(keys, &(0..units.len()).map(part).collect::<Vec<_>>())
+}
+
+/// The same among the `words` of a [`Sequence`](crate::Sequence), which are taken as they are.
+pub fn among_words<K: Keys + ?Sized>(keys: &K, words: &[&str]) -> Vec<Mention> {
+    let form = |number: usize| words[number].trim_start_matches(ATTACHED);
+    let part = |number: usize| {
+        let attached_to = number.checked_sub(1).filter(|_| words[number].starts_with(ATTACHED));
+        Part::new(form(number), UnitKind::Word, attached_to.map(form))
+    };
+    search(keys, &(0..words.len()).map(part).collect::<Vec<_>>())
 }

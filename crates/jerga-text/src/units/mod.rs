@@ -8,14 +8,9 @@ mod plain;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use self::cut::Cuts;
+pub(crate) use self::cut::is_prefix;
 pub(crate) use self::plain::{Plain, unstretched};
-
-/// Whether a word's prefixes and suffixes are units of their own.
-#[derive(Clone, Copy)]
-pub(crate) enum Affixes {
-    Apart,
-    Attached,
-}
 
 /// What a unit is to its token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +36,8 @@ pub struct Unit<'a> {
     pub kind: UnitKind,
 }
 
-/// The units of the `tokens` of `text`, in order. They tile their token, but that a character reference is never cut.
+/// The units of the `tokens` of `text`, in order, by their letters alone. They tile their token, but that a character
+/// reference is never cut.
 ///
 /// ```
 /// let text = "#𝐕𝐢𝐯𝐚Messi";
@@ -50,17 +46,17 @@ pub struct Unit<'a> {
 /// assert_eq!(&text[units[1].range.clone()], "𝐕𝐢𝐯𝐚");
 /// ```
 pub fn units<'a>(text: &'a str, tokens: &[Range<usize>]) -> Vec<Unit<'a>> {
-    cut_tokens(text, tokens, Affixes::Apart)
+    cut_tokens(text, tokens, &cut::ByLetters)
 }
 
-pub(crate) fn cut_tokens<'a>(text: &'a str, tokens: &[Range<usize>], affixes: Affixes) -> Vec<Unit<'a>> {
+pub(crate) fn cut_tokens<'a>(text: &'a str, tokens: &[Range<usize>], cuts: &dyn Cuts) -> Vec<Unit<'a>> {
     let plain = Plain::of(text);
     let mut parts = Vec::new();
     let mut units = Vec::with_capacity(tokens.len());
     let in_plain = tokens.iter().map(|token| plain.to_plain(token.start)..plain.to_plain(token.end));
     for token in in_plain.filter(|token| !token.is_empty()) {
         let mut start = token.start;
-        cut::add_parts(&plain.text[token], affixes, &mut parts);
+        cut::add_parts(&plain.text[token], cuts, &mut parts);
         for (form, kind) in parts.drain(..) {
             let range = plain.to_written(start)..plain.to_written(start + form.len());
             start += form.len();

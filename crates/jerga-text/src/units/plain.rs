@@ -66,7 +66,8 @@ impl<'a> Plain<'a> {
         let mut text = String::new();
         let mut shifts = Vec::new();
         let mut copied = 0;
-        for (at, c) in written.char_indices() {
+        let may_differ = !written.is_ascii() || written.contains('&');
+        for (at, c) in written.char_indices().take_while(|_| may_differ) {
             let replaced =
                 if c == '&' { reference(&written[at..]) } else { unstyled(c).map(|plain| (plain, c.len_utf8())) };
             if let Some((plain, length)) = replaced {

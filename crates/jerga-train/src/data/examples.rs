@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use jerga_corpus::{Document, Label, Span};
+use jerga_corpus::{Document, Label, touched};
 use jerga_infer::WINDOW;
 use jerga_kernels::Packing;
 use jerga_kernels::crf::FORBIDDEN;
-use jerga_model::{Description, Fingerprint, TagSet};
-use jerga_text::{Window, WindowSize, has_sign};
+use jerga_model::{Fingerprint, Splitter, TagSet};
+use jerga_text::{Normalizer, Window, WindowSize};
+
+use super::labelled_words::{Certainty, LabelledPost};
 
 /// An entity, as a range of tokens.
 type Entity = (Range<usize>, Label);
@@ -72,8 +74,8 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
 pub(crate) struct ExampleWords<'a>(Vec<Example<'a>>);
 
 impl<'a> ExampleWords<'a> {
-    pub(crate) fn new(documents: impl IntoIterator<Item = &'a Document>, network: &Description) -> Self {
-        Self(documents.into_iter().flat_map(|document| windows(document, network)).collect())
+    pub(crate) fn new(documents: impl IntoIterator<Item = &'a Document>, splitter: &Splitter) -> Self {
+        Self(documents.into_iter().flat_map(|document| windows(document, splitter)).collect())
     }
 
     pub(crate) fn all(&self) -> Vec<Vec<&str>> {
@@ -87,13 +89,10 @@ impl Example<'_> {
     }
 }
 
-/// The windows of what `network` reads of `document`. It is cut between entities where it can be.
-fn windows<'a>(document: &'a Document, network: &Description) -> Vec<Example<'a>> {
-    let text = document.text();
-    let tokens = document.tokens().map_or_else(|| network.tokenize(text).into(), Cow::from);
-    let sequence = network.read(text, &tokens);
-    let words_of = |span: &Span| network.name_in(&sequence, span.tokens(&sequence.ranges));
-    let ranges: Vec<Range<usize>> = document.spans().iter().map(words_of).collect();
+/// The windows of the words of `document`. It is cut between entities where it can be.
+fn windows<'a>(document: &'a Document, splitter: &Splitter) -> Vec<Example<'a>> {
+    let LabelledPost { sequence, entities } = LabelledPost::new(document, splitter);
+    let ranges: Vec<Range<usize>> = entities.iter().map(|entity| entity.words.clone()).collect();
     let cut = |Window { core, .. }| {
         let unknown = document.unknown_tokens(&sequence.ranges).filter(|word| core.contains(word));
         let mut example = Example {
@@ -101,14 +100,13 @@ fn windows<'a>(document: &'a Document, network: &Description) -> Vec<Example<'a>
             unknown: unknown.map(|word| word - core.start).collect(),
             ..Example::default()
         };
-        let first = ranges.partition_point(|range| range.end <= core.start);
-        for (range, span) in
-            ranges.iter().zip(document.spans()).skip(first).take_while(|(range, _)| range.start < core.end)
-        {
-            let words = range.start.max(core.start) - core.start..range.end.min(core.end) - core.start;
-            let is_loose = range.len() > 1 && span.tokens(&tokens).len() == 1 && has_sign(&text[span.range()]);
-            let entities = if is_loose { &mut example.loose } else { &mut example.entities };
-            entities.extend((!words.is_empty()).then(|| (words, span.label().clone())));
+        for entity in &entities[touched(&core, &ranges)] {
+            let words = entity.words.start.max(core.start) - core.start..entity.words.end.min(core.end) - core.start;
+            match entity.certainty {
+                Certainty::Exact => example.entities.push((words, entity.label.clone())),
+                Certainty::Loose => example.loose.push((words, entity.label.clone())),
+                Certainty::Unknown => example.unknown.extend(words),
+            }
         }
         example
     };
@@ -116,12 +114,12 @@ fn windows<'a>(document: &'a Document, network: &Description) -> Vec<Example<'a>
 }
 
 impl<'a> Examples<'a> {
-    /// The posts of `documents`, in which every name is labelled, as `network` reads them.
-    pub(crate) fn new(documents: &'a [Document], network: &Description) -> Self {
+    /// The posts of `documents`, in which every name is labelled, as a network with this `splitter` reads them.
+    pub(crate) fn new(documents: &'a [Document], splitter: &Splitter, normalizer: &Normalizer) -> Self {
         let mut numbering = Numbering::default();
-        let ExampleWords(mut examples) = ExampleWords::new(documents, network);
+        let ExampleWords(mut examples) = ExampleWords::new(documents, splitter);
         for Example { words, forms, .. } in &mut examples {
-            *forms = words.iter().map(|word| numbering.number(network.text.normalize(word).into_owned())).collect();
+            *forms = words.iter().map(|word| numbering.number(normalizer.normalize(word).into_owned())).collect();
         }
         Self { forms: numbering.keys, examples, unlabelled_score: FORBIDDEN }
     }
@@ -215,12 +213,12 @@ impl<'a> Examples<'a> {
 #[cfg(test)]
 mod tests {
     use jerga_corpus::read::{Options, Reader};
-    use jerga_corpus::{Place, Scheme};
+    use jerga_corpus::{Place, Scheme, Span};
 
     use super::*;
 
-    fn network(units: bool) -> Description {
-        Description { units, ..crate::Recipe::defaults().model }
+    fn of_tokens(posts: &[Document]) -> Examples<'_> {
+        Examples::new(posts, &Splitter::Tokens, &Normalizer::default())
     }
 
     #[test]
@@ -228,10 +226,11 @@ mod tests {
         let reader = Reader::new(&b"#Lima B-LOC\n#VivaLima B-LOC\n"[..], "p.conll", &Options::default()).unwrap();
         let (posts, _) = reader.read_all().unwrap();
         let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
+        let splitter = crate::data::splitter::learn(&posts, &crate::Recipe::load("fast").unwrap());
         let [outside, begins, loose] =
             [[0.0, FORBIDDEN, FORBIDDEN], [FORBIDDEN, 0.0, FORBIDDEN], [-LOOSE_WORD_COST, 0.0, 0.0]];
         assert_eq!(
-            Examples::new(&posts, &network(true)).allowed_tags(0, &tags),
+            Examples::new(&posts, &splitter, &Normalizer::default()).allowed_tags(0, &tags),
             [outside, begins, outside, loose, loose].concat()
         );
     }
@@ -242,7 +241,7 @@ mod tests {
         let post = Document::from_words(&["a"; 900], Place::default());
         let spans = [380..390, 390..891].map(entity).map(|(range, label)| Span::over(&post.tokenize()[range], label));
         let post = post.with_spans(spans.into());
-        let found: Vec<_> = windows(&post, &network(false))
+        let found: Vec<_> = windows(&post, &Splitter::Tokens)
             .into_iter()
             .map(|example| (example.words.len(), example.entities))
             .collect();
@@ -256,7 +255,7 @@ mod tests {
         let reader = Reader::new(&b"a O\nb -\nLima B-LOC\n"[..], "p.conll", &Options::default()).unwrap();
         let (posts, _) = reader.read_all().unwrap();
         let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
-        let allowed = Examples::new(&posts, &network(false)).allowed_tags(0, &tags);
+        let allowed = of_tokens(&posts).allowed_tags(0, &tags);
         assert_eq!(allowed[..6], [0.0, FORBIDDEN, FORBIDDEN, 0.0, 0.0, 0.0]);
     }
 
@@ -264,7 +263,7 @@ mod tests {
     fn an_unlabelled_token_is_outside_or_anything_at_a_cost() {
         let reader = Reader::new(&b"a O\nLima B-LOC\nAna B-PER\n"[..], "p.conll", &Options::default()).unwrap();
         let (posts, _) = reader.read_all().unwrap();
-        let mut examples = Examples::new(&posts, &network(false));
+        let mut examples = of_tokens(&posts);
         let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
         let no = FORBIDDEN;
         assert_eq!(examples.allowed_tags(0, &tags), [0.0, no, no, no, 0.0, no, 0.0, no, no]);

@@ -45,7 +45,7 @@ impl Reading {
             monitor.check_cancelled()?;
             let mut post = post?;
             match purpose {
-                Purpose::Training => self.repairs.align(&mut post, &mut repaired)?,
+                Purpose::Training => self.repairs.align_to_units(&mut post, &mut repaired)?,
                 Purpose::Scoring => self.repairs.flatten(&mut post, &mut repaired)?,
                 Purpose::Text => {}
             }

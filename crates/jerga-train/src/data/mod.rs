@@ -6,12 +6,14 @@ pub(crate) mod examples;
 pub(crate) mod files;
 pub(crate) mod hub;
 pub(crate) mod inputs;
+mod labelled_words;
 mod noise;
 mod pieces;
 pub(crate) mod preprocess;
 mod pretrained;
 pub(crate) mod soft_labels;
 pub(crate) mod split;
+mod splitter;
 pub(crate) mod vectors;
 
 use std::collections::BTreeSet;
@@ -19,8 +21,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use jerga_corpus::{Document, Label, Span};
-use jerga_infer::Predictor;
-use jerga_model::{Encoder, Gazetteer, Member, Model, VectorTable};
+use jerga_infer::{Post, Predictor};
+use jerga_model::{Encoder, Gazetteer, Member, Model, Splitter, VectorTable};
+
+use jerga_text::is_unspaced;
 
 use self::soft_labels::SoftLabels;
 use crate::Recipe;
@@ -48,6 +52,8 @@ pub(crate) struct TrainingData {
     pub(crate) distilled: Option<Distilled>,
     /// The posts that each epoch is scored on.
     pub(crate) dev: Vec<Document>,
+    /// How every corpus is cut into words. A teacher, or a network to continue from, brings its own.
+    pub(crate) splitter: Splitter,
     /// Fixed word vectors.
     pub(crate) tables: Vec<VectorTable>,
     /// The sources' word vectors, if they have their own.
@@ -93,6 +99,7 @@ impl TrainingData {
         let used = Document::labels(self.main());
         self.inherited = init.tags().labels().iter().filter(|label| !used.contains(label)).cloned().collect();
         let featurizer = init.featurizer();
+        self.splitter = featurizer.splitter.clone();
         self.tables = featurizer.tables.clone();
         self.gazetteer = featurizer.gazetteer.clone();
         self.encoder = featurizer.encoder.clone();
@@ -123,7 +130,12 @@ impl TrainingData {
     /// What `predictor` finds in `gold` posts, without the inherited types that those are not labelled for.
     pub(crate) fn predictions(&self, predictor: &Predictor, gold: &[Document]) -> Vec<Vec<Span>> {
         let unlabelled = &self.inherited - &Document::labels(gold);
-        let mut found = predictor.tag_documents(gold);
+        // A script without spaces has been cut at its gold names for training, and those tokens would give them away.
+        let inputs = gold.iter().map(|post| Post {
+            text: post.text(),
+            tokens: post.tokens().filter(|_| !post.text().contains(is_unspaced)),
+        });
+        let mut found = predictor.tag_while(&inputs.collect::<Vec<_>>(), &mut || true).expect("it was not stopped");
         found.iter_mut().for_each(|spans| spans.retain(|span| !unlabelled.contains(span.label())));
         gold.iter().zip(found).map(|(post, spans)| post.comparable(spans)).collect()
     }

@@ -14,7 +14,7 @@ use safetensors::Dtype;
 
 use super::examples::{ExampleWords, Examples};
 use super::soft_labels::SoftLabels;
-use super::{TrainingData, noise, pieces, pretrained};
+use super::{TrainingData, noise, pieces, pretrained, splitter};
 use crate::error::EncoderError;
 use crate::network::{Matrices, transformer};
 use crate::{Cache, Device, Error, Monitor, Recipe, Task};
@@ -115,7 +115,7 @@ impl Preprocessor<'_> {
     pub(crate) fn with_cached_states(&self, model: Model, posts: &[Document]) -> Result<Model, Error> {
         let Some(source) = StateSource::of_model(&model, &self.device) else { return Ok(model) };
         let encoder =
-            self.cache_states(&source, &ExampleWords::new(posts, &model.first().featurizer().description).all())?;
+            self.cache_states(&source, &ExampleWords::new(posts, &model.first().featurizer().splitter).all())?;
         Ok(model.with_cached_states(&encoder))
     }
 
@@ -133,7 +133,7 @@ impl Preprocessor<'_> {
             Ok(marginals.iter().map(|marginals| SoftLabels::to_tensor(marginals)).collect())
         };
         let key = Arithmetic::of(&self.device).cache_key("labels", teacher.fingerprint());
-        let words = ExampleWords::new(posts, &teacher.first().featurizer().description);
+        let words = ExampleWords::new(posts, &teacher.first().featurizer().splitter);
         self.cache.get_or_compute(Task::TeacherLabels, key, &words.all(), self.monitor, label).map(SoftLabels)
     }
 
@@ -146,7 +146,8 @@ impl Preprocessor<'_> {
         let pool = thread_pool(self.threads);
         if pieces_size > 0 {
             let counted = data.corpora().filter(|_| settings.kept_pieces > 0);
-            let corpora: Vec<_> = counted.map(|posts| Examples::new(posts, &recipe.model)).collect();
+            let corpora: Vec<_> =
+                counted.map(|posts| Examples::new(posts, &data.splitter, &recipe.model.text)).collect();
             let forms = corpora.iter().flat_map(Examples::form_counts);
             data.pieces = Some(pool.install(|| pieces::table(&transformer, pieces_size, settings.kept_pieces, forms)));
         }
@@ -163,6 +164,9 @@ impl Preprocessor<'_> {
 
     /// Gives `data` all that `recipe` needs besides the user's files.
     pub(crate) fn prepare(&self, data: &mut TrainingData, recipe: &Recipe) -> Result<(), Error> {
+        if data.init.is_none() && data.distilled.is_none() {
+            data.splitter = splitter::learn(data.main(), recipe);
+        }
         data.noisy = noise::copies(&data.train, &recipe.training.noise);
         if data.init.is_none() {
             // They may be those of an earlier recipe.
@@ -174,7 +178,7 @@ impl Preprocessor<'_> {
         }
         let Some(encoder) = &data.encoder else { return Ok(()) };
         if !recipe.tunes_encoder() {
-            let words = ExampleWords::new(data.corpora().flatten().chain(&data.dev), &recipe.model);
+            let words = ExampleWords::new(data.corpora().flatten().chain(&data.dev), &data.splitter);
             let source = StateSource::new(encoder, recipe.model.sources.encoder.layers(), &self.device);
             let cached = self.cache_states(&source, &words.all())?;
             data.encoder = Some(cached);

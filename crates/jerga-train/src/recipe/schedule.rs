@@ -89,6 +89,14 @@ pub(crate) struct Noise {
     pub(crate) case: f64,
     pub(crate) spelling: f64,
     pub(crate) names: f64,
+    pub(crate) affixes: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct UnitSettings {
+    pub(crate) common_words: usize,
+    pub(crate) min_labelled: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +126,7 @@ pub(crate) struct Schedule {
     pub(crate) frequent_words: usize,
     pub(crate) min_count: usize,
     pub(crate) split_glued_names: bool,
+    pub(crate) units: UnitSettings,
     pub(crate) plateau: Plateau,
     pub(crate) source: SourceSettings,
     pub(crate) partial: PartialSettings,
@@ -149,6 +158,8 @@ impl Schedule {
             ("training.noise.case", self.noise.case, 0.0..=1.0),
             ("training.noise.spelling", self.noise.spelling, 0.0..=1.0),
             ("training.noise.names", self.noise.names, 0.0..=1.0),
+            ("training.noise.affixes", self.noise.affixes, 0.0..=1.0),
+            ("training.units.min_labelled", self.units.min_labelled, 0.0..=1.0),
             ("training.distill.gold_passes", self.distill.gold_passes, 0.01..=1000.0),
             ("training.plateau.epochs", self.plateau.epochs as f64, 1.0..=1e6),
             ("training.plateau.steps", self.plateau.steps as f64, 0.0..=1e9),

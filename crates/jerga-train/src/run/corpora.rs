@@ -23,23 +23,23 @@ pub(crate) struct Corpus<'a> {
 }
 
 impl<'a> Corpus<'a> {
-    fn target(posts: &'a [Document], mixing: Mixing, recipe: &Recipe) -> Self {
-        let examples = Examples::new(posts, &recipe.model);
+    fn target(posts: &'a [Document], mixing: Mixing, data: &TrainingData, recipe: &Recipe) -> Self {
+        let examples = Examples::new(posts, &data.splitter, &recipe.model.text);
         Self { examples, mixing, source_labels: None, soft_labels: None, has_source_vectors: false }
     }
 
-    fn source(posts: &'a [Document], recipe: &Recipe) -> Self {
+    fn source(posts: &'a [Document], data: &TrainingData, recipe: &Recipe) -> Self {
         let source_labels = Some(Document::labels(posts).into_iter().collect());
-        Self { source_labels, ..Self::target(posts, Mixing::ratio(recipe.training.source.ratio), recipe) }
+        Self { source_labels, ..Self::target(posts, Mixing::ratio(recipe.training.source.ratio), data, recipe) }
     }
 
     fn partial(data: &'a TrainingData, recipe: &Recipe) -> Self {
         let settings = &recipe.training.partial;
         let mut corpus = match settings.way {
-            _ if data.train.is_empty() => Self::target(&data.partial, Mixing::Whole, recipe),
-            PartialUse::Mix => Self::target(&data.partial, Mixing::ratio(settings.ratio), recipe),
-            PartialUse::Pretrain => Self::target(&data.partial, Mixing::Pretrain, recipe),
-            PartialUse::Source => Self::source(&data.partial, recipe),
+            _ if data.train.is_empty() => Self::target(&data.partial, Mixing::Whole, data, recipe),
+            PartialUse::Mix => Self::target(&data.partial, Mixing::ratio(settings.ratio), data, recipe),
+            PartialUse::Pretrain => Self::target(&data.partial, Mixing::Pretrain, data, recipe),
+            PartialUse::Source => Self::source(&data.partial, data, recipe),
         };
         if settings.unmatched == Unmatched::Unknown {
             corpus.examples.allow_unlabelled_names(settings.guard as f32);
@@ -57,16 +57,17 @@ impl<'a> Corpus<'a> {
         let mut noisy = Mixing::ratio(recipe.training.noise.ratio);
         if let Some(distilled) = &data.distilled {
             let soft_labels = Some(&*distilled.soft_labels);
-            corpora.push(Self { soft_labels, ..Self::target(&distilled.posts, Mixing::Whole, recipe) });
+            corpora.push(Self { soft_labels, ..Self::target(&distilled.posts, Mixing::Whole, data, recipe) });
             let settings = &recipe.training.distill;
             gold = Mixing::Late { passes: settings.gold_passes, after: settings.teacher_epochs };
             noisy = Mixing::Late { passes: 1.0, after: settings.teacher_epochs };
         }
-        corpora.push(Self::target(&data.train, gold, recipe));
+        corpora.push(Self::target(&data.train, gold, data, recipe));
         corpora.push(Self::partial(data, recipe));
         let has_source_vectors = !data.source_tables.is_empty();
-        corpora.extend(data.sources.iter().map(|posts| Self { has_source_vectors, ..Self::source(posts, recipe) }));
-        corpora.push(Self::target(&data.noisy, noisy, recipe));
+        corpora
+            .extend(data.sources.iter().map(|posts| Self { has_source_vectors, ..Self::source(posts, data, recipe) }));
+        corpora.push(Self::target(&data.noisy, noisy, data, recipe));
         corpora.retain(|corpus| corpus.examples.len() > 0);
         corpora
     }
@@ -111,6 +112,7 @@ fn learnt_words<'a>(
 pub(super) fn target_featurizer(corpora: &[Corpus<'_>], data: &TrainingData, recipe: &Recipe) -> Featurizer {
     Featurizer {
         description: recipe.model.clone(),
+        splitter: data.splitter.clone(),
         tables: data.tables.iter().chain(&data.pieces).cloned().collect(),
         words: learnt_words(corpora.iter().filter(|corpus| !corpus.has_own_words(recipe)), data, recipe),
         alphabet: alphabet(corpora, data),

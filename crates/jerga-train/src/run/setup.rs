@@ -35,10 +35,10 @@ pub(crate) struct Setup<'a> {
     pub(crate) optimizer: Optimizer,
 }
 
-/// The training words that the model splits glued names by, if it does.
+/// The training words that a network of whole tokens splits glued names by, if it does.
 fn lexicon(corpora: &[Corpus<'_>], data: &TrainingData, recipe: &Recipe) -> Option<Lexicon> {
-    let labelled =
-        corpora.iter().find(|corpus| corpus.soft_labels.is_none()).filter(|_| recipe.training.split_glued_names)?;
+    let is_wanted = recipe.training.split_glued_names && !recipe.model.units;
+    let labelled = corpora.iter().find(|corpus| corpus.soft_labels.is_none()).filter(|_| is_wanted)?;
     let inherited = data.init.as_ref().and_then(Member::lexicon).cloned();
     Some(inherited.unwrap_or_else(|| Lexicon::new(labelled.examples.tokens())))
 }

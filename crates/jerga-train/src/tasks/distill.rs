@@ -44,6 +44,7 @@ impl<'a> Trainer<'a> {
         let posts = raw_posts(&runner, distill)?;
         let distilled = Distilled { posts, soft_labels: Arc::default(), labels: tags.labels().to_vec() };
         let mut inputs = runner.read(std::slice::from_ref(&recipe), Inheritance::Teacher { distilled, file })?;
+        inputs.data.splitter = teacher.first().featurizer().splitter.clone();
         // This is the slow part, so it waits until every file has been checked.
         if let Some(distilled) = &mut inputs.data.distilled {
             distilled.soft_labels = runner.preprocessor.label_with_teacher(&teacher, &distilled.posts)?.into();

@@ -41,6 +41,8 @@ pub struct EvalConfig {
     pub never: Vec<PathBuf>,
     /// Whether a name may start or end inside a hashtag. That is the default.
     pub hashtags: bool,
+    /// Whether a ready model gives the names in handles. By default it does not.
+    pub handles: bool,
     /// Keeps the encoder's states, to score several models on the same posts.
     pub cache: Option<Cache>,
     /// The default is one for each core.
@@ -73,6 +75,7 @@ impl EvalConfig {
             always: Vec::new(),
             never: Vec::new(),
             hashtags: true,
+            handles: false,
             cache: None,
             threads: all_cores(),
             reading: Reading::default(),
@@ -204,6 +207,7 @@ impl Evaluator<'_> {
         let inputs: Vec<Post<'_>> = posts.iter().map(Post::from).collect();
         let found = predictor
             .with_hashtags(config.hashtags)
+            .with_handles(config.handles)
             .with_threads(config.threads)
             .tag_while(&inputs, &mut || !monitor.is_cancelled());
         let found = found.ok_or(Error::Cancelled { checkpoint: None })?;

@@ -18,8 +18,7 @@ use crate::data::preprocess::Preprocessor;
 
 const TRANSITIONS: Key = Key { network: 0, parameter: Parameter::Transitions };
 
-const POSTS: &str =
-    "vamos O\na O\nNueva B-LOC\nYork I-LOC\n@ana O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
+const POSTS: &str = "vamos O\na O\nNueva B-LOC\nYork I-LOC\nwww.a.pe O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
 
 const OTHERS: &str = "voy O\na O\nRoma B-CITY\n\nen O\nLima B-CITY\nñoño O\n";
 
@@ -31,8 +30,14 @@ fn recipe(name: &str, settings: &[&str]) -> Recipe {
     let mut recipe = Recipe::load(name).unwrap();
     let layers = recipe.reads_encoder_states().then_some("model.encoder.layers=[[1],[2,3]]");
     let small = ["model.hidden=[6,9]", "training.encoder.precision=f32", "training.encoder.tuned_layers=0"];
+    let few_words = "training.units.common_words=100";
     let small = &small[..if name == "finetune" { 2 } else { 3 }];
-    small.iter().chain(&layers).chain(settings).for_each(|setting| recipe.set(&setting.parse().unwrap()).unwrap());
+    small
+        .iter()
+        .chain(&layers)
+        .chain([&few_words])
+        .chain(settings)
+        .for_each(|setting| recipe.set(&setting.parse().unwrap()).unwrap());
     recipe
 }
 

@@ -1,0 +1,124 @@
+//! Makes a network's rules for units, from its training posts and a list of common words.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use flate2::read::GzDecoder;
+use jerga_corpus::{Document, touched};
+use jerga_model::{CutKinds, Splitter, UnitRules, WordEntry, WordStatistics};
+use jerga_text::{after_sign, is_unspaced, tokenize};
+
+use crate::Recipe;
+
+/// Lines of a cost and the words that have it, the commonest first. `bench/common_words.py` makes them.
+const COMMON_WORDS: &[u8] = include_bytes!("common-words.txt.gz");
+
+/// Rarer training words are left out. So training meets unknown words too, and learns what to make of their cuts.
+const MIN_COUNT: usize = 2;
+/// The training posts' part in a word's probability.
+const TRAINING_WEIGHT: f32 = 0.3;
+/// Posts with fewer words than this have a smaller part.
+const MIN_TOTAL: usize = 15_000;
+
+/// Fewer hashtags than this, or fewer handles, say nothing of whether they are labelled.
+const MIN_SIGNS: usize = 20;
+
+/// The probability of each of the `most` commonest words.
+fn common_words(most: usize) -> BTreeMap<String, f32> {
+    let mut text = String::new();
+    GzDecoder::new(COMMON_WORDS).read_to_string(&mut text).expect("the list is whole");
+    let words = text.lines().filter_map(|line| line.split_once(' ')).flat_map(|(cost, words)| {
+        let cost: f32 = cost.parse().expect("a line starts with its cost");
+        words.split(' ').map(move |word| (word.to_owned(), (-cost).exp()))
+    });
+    words.take(most).collect()
+}
+
+#[derive(Default)]
+struct Uses {
+    all: usize,
+    in_names: usize,
+}
+
+fn training_words(posts: &[Document]) -> BTreeMap<String, Uses> {
+    let mut words = BTreeMap::<String, Uses>::new();
+    for post in posts {
+        let tokens = post.tokenize();
+        let mut in_name = vec![false; tokens.len()];
+        post.spans().iter().for_each(|span| in_name[span.tokens(&tokens)].fill(true));
+        for (word, in_name) in post.words().into_iter().zip(in_name) {
+            let key = WordStatistics::key(word);
+            if !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() && !is_unspaced(c)) {
+                let uses = words.entry(key.into_owned()).or_default();
+                uses.all += 1;
+                uses.in_names += usize::from(in_name);
+            }
+        }
+    }
+    words
+}
+
+fn statistics(posts: &[Document], common: usize) -> WordStatistics {
+    let entry = |probability: f32, is_name| WordEntry { cost: -probability.ln(), is_name };
+    let common = common_words(common);
+    let mut words: BTreeMap<_, _> =
+        common.iter().map(|(word, &probability)| (word.clone(), entry(probability, false))).collect();
+    let training = training_words(posts);
+    let total = training.values().map(|uses| uses.all).sum::<usize>().max(MIN_TOTAL);
+    for (word, uses) in training.into_iter().filter(|(_, uses)| uses.all >= MIN_COUNT) {
+        let probability = common.get(&word).unwrap_or(&0.0) + TRAINING_WEIGHT * (uses.all - 1) as f32 / total as f32;
+        words.insert(word, entry(probability, 2 * uses.in_names > uses.all));
+    }
+    WordStatistics::new(&words)
+}
+
+/// Whether the tokens that start with one of `signs` are worth cutting. If `posts` show that those are hardly ever
+/// labelled, their words would only mislead the network.
+fn is_worth_cutting(posts: &[Document], signs: [char; 2], min_labelled: f64) -> bool {
+    let mut all = 0;
+    let mut labelled = 0;
+    for post in posts {
+        let spans: Vec<_> = post.spans().iter().map(|span| span.range()).collect();
+        for token in tokenize(post.text()).into_iter().filter(|token| post.text()[token.clone()].starts_with(signs)) {
+            let is_labelled = !touched(&token, &spans).is_empty();
+            // Some corpora have the sign as a token of its own.
+            all += usize::from(is_labelled || after_sign(&post.text()[token]).is_some());
+            labelled += usize::from(is_labelled);
+        }
+    }
+    all < MIN_SIGNS || labelled as f64 >= min_labelled * all as f64
+}
+
+/// The splitter of the network that `recipe` trains on `posts`.
+pub(crate) fn learn(posts: &[Document], recipe: &Recipe) -> Splitter {
+    if !recipe.model.units {
+        return Splitter::Tokens;
+    }
+    let settings = &recipe.training.units;
+    let kinds = CutKinds {
+        hashtags: is_worth_cutting(posts, ['#', '＃'], settings.min_labelled),
+        handles: is_worth_cutting(posts, ['@', '＠'], settings.min_labelled),
+        glued_names: recipe.training.split_glued_names,
+    };
+    Splitter::Units(UnitRules { kinds, words: statistics(posts, settings.common_words) })
+}
+
+#[cfg(test)]
+mod tests {
+    use jerga_corpus::read::{Options, Reader};
+
+    use super::*;
+
+    #[test]
+    fn a_kind_of_token_that_the_posts_never_label_stays_whole() {
+        let read = |repeats| {
+            let posts = "@ana O\n#Lima B-LOC\nZorblat B-PER\n\n".repeat(repeats);
+            let reader = Reader::new(std::io::Cursor::new(posts), "p.conll", &Options::default()).unwrap();
+            let splitter = learn(&reader.read_all().unwrap().0, &Recipe::load("fast").unwrap());
+            let text = "@NewYork #prayforzorblat conZorblat";
+            splitter.read(text, &splitter.tokenize(text)).all().join(" ")
+        };
+        assert_eq!(read(MIN_SIGNS), "@NewYork # pray for zorblat con Zorblat");
+        assert!(read(MIN_SIGNS - 1).starts_with("@ New York #"));
+    }
+}

@@ -104,7 +104,8 @@ def main() -> None:
         for corpus in given.only
         if corpus not in parts
     ]
-    table(["corpus", "units", "whole tokens"], rows)
+    if rows:
+        table(["corpus", "units", "whole tokens"], rows)
     for name in given.only:
         if name in parts:
             parts[name](runs)

@@ -83,9 +83,19 @@ fn for_training_error(error: &Error) -> Option<String> {
         Error::Encoder { cause: EncoderError::TooShallow { has, .. }, .. } => {
             &format!("pass --set model.encoder.layers=[[{has}]], or lower")
         }
+        Error::Encoder { cause: EncoderError::MissingFile(file), .. } if file == "tokenizer.json" => {
+            "in Python, AutoTokenizer.from_pretrained(NAME).save_pretrained(DIR) writes one; save the model there too"
+        }
+        Error::Encoder { cause: EncoderError::NotTheModels, .. } => {
+            "leave out --link-encoder, or name the model's own encoder with `jerga pack --encoder`"
+        }
+        Error::NothingToLink(_) => "leave out --link-encoder",
+        Error::Model(jerga_model::Error { cause: jerga_model::Cause::Link { .. }, .. }) => {
+            "where the encoder can be had, `jerga pack MODEL -o OTHER` makes a model that needs nothing else"
+        }
         Error::Encoder { .. } => {
-            "--encoder takes a name on the Hugging Face hub, a folder with config.json, tokenizer.json and \
-             model.safetensors, or a jerga model; --recipe blstm-cnn needs none"
+            "--encoder takes a name on the Hugging Face hub, a folder with config.json, tokenizer.json and the \
+             weights, or a jerga model; --recipe blstm-cnn needs none"
         }
         Error::NothingToHoldOut { .. } | Error::SweepWithoutDevSet => "pass --dev FILE",
         Error::TooManyLabels { .. } => "`jerga stats` lists them; merge some with --map-labels",

@@ -2,20 +2,15 @@
 //! file, with its pieces, and their last states in f32 and in int8.
 
 use std::error::Error;
-use std::path::PathBuf;
-use std::sync::Arc;
 
-use jerga_encoder::{Batch, Checkpoint, Transformer};
-use jerga_kernels::{Precision, Storage};
+use jerga_encoder::{Batch, Checkpoint, Files};
+use jerga_hub::Unwatched;
+use jerga_kernels::Precision;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let argument = |place| std::env::args_os().nth(place).ok_or("give the transformer's folder and a file of posts");
-    let folder = PathBuf::from(argument(1)?);
+    let argument = |place| std::env::args().nth(place).ok_or("give the transformer's folder and a file of posts");
     let posts = std::fs::read_to_string(argument(2)?)?;
-    let read = |name| std::fs::read(folder.join(name));
-    let checkpoint = Checkpoint::new(&read("config.json")?)?;
-    let file: Storage = Arc::new(read("model.safetensors")?);
-    let exact = Transformer::new(checkpoint.weights(&file, read("tokenizer.json")?, usize::MAX)?)?;
+    let exact = Checkpoint::open(Files::new(&argument(1)?, &Unwatched)?)?.transformer(usize::MAX)?;
     let quantized = exact.with_weights(exact.calibrated(Precision::Int8))?;
     for line in posts.lines() {
         let pieces = Batch::new(&exact, &[line.split(' ').collect()]).sequences;

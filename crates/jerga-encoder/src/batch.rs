@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jerga_text::{ATTACHED, Window, WindowSize};
 
-use crate::Transformer;
+use crate::{LayerSelection, Pieces, Transformer};
 
 /// Posts as a transformer reads them. One with more pieces than it has positions becomes overlapping windows.
 pub struct Batch {
@@ -16,8 +16,17 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// The batch of `posts`.
+    /// The batch of `posts`, as they are written.
     pub fn new(transformer: &Transformer, posts: &[Vec<&str>]) -> Self {
+        Self::with_case(transformer, posts, false)
+    }
+
+    /// The batch of `posts`, as `selection` has them read.
+    pub fn of_selection(transformer: &Transformer, posts: &[Vec<&str>], selection: &LayerSelection) -> Self {
+        Self::with_case(transformer, posts, selection.restore_case)
+    }
+
+    fn with_case(transformer: &Transformer, posts: &[Vec<&str>], restore_case: bool) -> Self {
         let [opening, closing] = transformer.pieces().delimiters;
         let limit = transformer.shape().positions - 2;
         let window_size = WindowSize { limit, margin: limit / 6 };
@@ -25,13 +34,19 @@ impl Batch {
         let mut pieces_by_word = HashMap::new();
         let mut rows = 0;
         for post in posts {
+            let lacks_capitals = restore_case && !post.iter().any(|word| word.starts_with(char::is_uppercase));
+            let pieces_of = if lacks_capitals { Pieces::in_usual_case } else { Pieces::of };
             let mut pieces = Vec::<u32>::new();
             let mut of_words: Vec<Range<usize>> = Vec::new();
             for run in post.chunk_by(|_, next| next.starts_with(ATTACHED)) {
                 let start = pieces.len();
                 if let &[word] = run {
                     let word = word.trim_start_matches(ATTACHED);
-                    pieces.extend(&*pieces_by_word.entry(word).or_insert_with(|| transformer.pieces().of(word)));
+                    pieces.extend(
+                        &*pieces_by_word
+                            .entry((word, lacks_capitals))
+                            .or_insert_with(|| pieces_of(transformer.pieces(), word)),
+                    );
                     of_words.push(start..pieces.len());
                 } else {
                     let (more, shares) = transformer.pieces().of_run(run);

@@ -9,6 +9,7 @@ use safetensors::Dtype;
 
 use crate::{Batch, Linear, Probe, Transformer, Weight, Weights};
 
+/// A linked model measures its encoder again when it is first loaded, so this text must never change.
 const SAMPLE: &str = include_str!("sample.txt");
 
 /// The statistics of each column of a matrix.

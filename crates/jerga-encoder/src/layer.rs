@@ -11,6 +11,8 @@ pub enum Op {
     SelfAttention,
     /// The activation function.
     Gelu,
+    /// That of the first half of each row, times the second half.
+    GatedGelu,
     /// Layer normalisation.
     LayerNorm(Norm),
     /// Dropout, which acts only in fine-tuning.
@@ -30,6 +32,8 @@ pub enum Linear {
     FeedForwardIn,
     /// Out of it.
     FeedForwardOut,
+    /// Into a feed-forward block that has a gate.
+    GatedIn,
 }
 
 impl Linear {
@@ -39,6 +43,7 @@ impl Linear {
             Self::Qkv => [3 * width, width],
             Self::AttentionOutput => [width, width],
             Self::FeedForwardIn => [inner, width],
+            Self::GatedIn => [2 * inner, width],
             Self::FeedForwardOut => [width, inner],
         }
     }
@@ -48,7 +53,7 @@ impl Linear {
         match self {
             Self::Qkv => "attend",
             Self::AttentionOutput => "mix",
-            Self::FeedForwardIn => "expand",
+            Self::FeedForwardIn | Self::GatedIn => "expand",
             Self::FeedForwardOut => "contract",
         }
     }
@@ -80,7 +85,7 @@ impl Weight {
             Op::Linear(linear) => vec![Self::Matrix(linear), Self::Bias(linear)],
             Op::LayerNorm(norm) => vec![Self::Norm(norm)],
             Op::Residual(branch) => Self::all_of(branch),
-            Op::SelfAttention | Op::Gelu | Op::Dropout => Vec::new(),
+            Op::SelfAttention | Op::Gelu | Op::GatedGelu | Op::Dropout => Vec::new(),
         };
         ops.iter().flat_map(of_one).collect()
     }

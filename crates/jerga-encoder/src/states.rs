@@ -29,6 +29,8 @@ pub struct LayerSelection {
     pub layers: Vec<Vec<usize>>,
     /// See [`Pooling`].
     pub pooling: Pooling,
+    /// Whether a post that has no capitals gets them where the tokenizer knows a word better with one.
+    pub restore_case: bool,
 }
 
 impl LayerSelection {
@@ -72,7 +74,7 @@ impl Transformer {
     /// `[words, groups × width]`: the standardised state of each word of `posts`, as signed multiples of
     /// [`STATE_SCALE`]. A post's states do not depend on the other posts.
     pub fn states(&self, posts: &[Vec<&str>], selection: &LayerSelection) -> Vec<u8> {
-        let batch = Batch::new(self, posts);
+        let batch = Batch::of_selection(self, posts, selection);
         let width = self.shape().width;
         let groups = selection.layers.len();
         let mut pooling = vec![Vec::new(); batch.sequences.iter().map(Vec::len).sum()];

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jerga_kernels::transformer::{attend, gelu, normalize};
+use jerga_kernels::transformer::{gelu, normalize};
 use jerga_kernels::{Matrix, PackedMatrix, QuantizedMatrix, add_scaled};
 
+use crate::attention::attend;
 use crate::weights::StoredMatrix;
-use crate::{Error, Linear, Op, Pieces, Shape, Weight, Weights};
+use crate::{Error, Linear, Op, Pieces, RelativeTables, Shape, Weight, Weights};
 
 /// A linear map's matrix, packed for multiplication.
 enum Packed {
@@ -38,6 +39,8 @@ impl Packed {
 
 #[derive(Default)]
 struct Layer {
+    number: usize,
+    relative: RelativeTables,
     matrices: BTreeMap<Linear, Packed>,
     /// The biases, and the weights of the normalisations.
     vectors: BTreeMap<Weight, Vec<f32>>,
@@ -46,19 +49,32 @@ struct Layer {
 
 impl Layer {
     fn new(weights: &Weights, number: usize) -> Result<Self, Error> {
-        let mut layer = Self::default();
-        for weight in Weight::all_of(weights.family.layer) {
+        let mut layer = Self { number, relative: RelativeTables::new(weights, number)?, ..Self::default() };
+        for weight in Weight::all_of((weights.family.layer)(number)) {
             if let Weight::Matrix(linear) = weight {
                 layer.matrices.insert(linear, Packed::new(weights, number, linear)?);
             } else {
                 layer.vectors.insert(weight, weights.floats(&weight.name(number), weight.shape(&weights.shape))?);
             }
         }
-        let name = format!("layers.{number}.standard");
-        if weights.tensors.contains_key(&name) {
-            layer.standardization = Some(weights.floats(&name, [2, weights.shape.width])?);
-        }
+        layer.standardization = weights.optional(&format!("layers.{number}.standard"), [2, weights.shape.width])?;
         Ok(layer)
+    }
+
+    fn attend(&self, rows: &mut [f32], lengths: &[usize], shape: &Shape) -> Vec<f32> {
+        let mut output = vec![0.0; rows.len() / 3];
+        let mut start = 0;
+        for size in lengths.iter().map(|length| length * shape.width) {
+            attend(
+                &mut rows[3 * start..][..3 * size],
+                self.number,
+                shape,
+                &self.relative,
+                &mut output[start..][..size],
+            );
+            start += size;
+        }
+        output
     }
 
     /// Takes the rows of sequences with these `lengths` through `ops`.
@@ -82,7 +98,8 @@ impl Layer {
                         }
                     });
                 }
-                Op::SelfAttention => rows = attend(&rows, lengths, shape.width, shape.heads).into(),
+                Op::SelfAttention => rows = self.attend(rows.to_mut(), lengths, shape).into(),
+                Op::GatedGelu => rows = gated_gelu(rows.to_mut(), shape.inner).into(),
                 Op::Gelu => gelu(rows.to_mut()),
                 Op::LayerNorm(norm) => normalize(rows.to_mut(), &self.vectors[&Weight::Norm(norm)], shape.epsilon),
                 Op::Dropout => {}
@@ -94,6 +111,15 @@ impl Layer {
         }
         rows.into_owned()
     }
+}
+
+fn gated_gelu(rows: &mut [f32], inner: usize) -> Vec<f32> {
+    let mut output = Vec::with_capacity(rows.len() / 2);
+    for (values, gates) in rows.chunks_mut(2 * inner).map(|row| row.split_at_mut(inner)) {
+        gelu(values);
+        output.extend(values.iter().zip(gates).map(|(value, gate)| value * *gate));
+    }
+    output
 }
 
 /// A place in a layer.
@@ -110,16 +136,17 @@ pub struct Transformer {
     weights: Weights,
     pieces: Arc<Pieces>,
     embeddings: StoredMatrix,
-    positions: Vec<f32>,
+    positions: Option<Vec<f32>>,
     embedding_norm: Vec<f32>,
+    /// From narrow inputs, with its bias.
+    projection: Option<(PackedMatrix, Vec<f32>)>,
     layers: Vec<Layer>,
 }
 
 impl Transformer {
     /// Checks and packs `weights`.
     pub fn new(weights: Weights) -> Result<Self, Error> {
-        let tokenizer = weights.tensors.get("tokenizer").ok_or_else(|| Error::MissingTensor("tokenizer".into()))?;
-        let pieces = Pieces::new(tokenizer.bytes(), weights.shape.pieces)?;
+        let pieces = Pieces::new(weights.tensor("tokenizer")?.bytes(), weights.shape.pieces)?;
         Self::with_pieces(weights, Arc::new(pieces))
     }
 
@@ -131,11 +158,20 @@ impl Transformer {
     fn with_pieces(weights: Weights, pieces: Arc<Pieces>) -> Result<Self, Error> {
         let shape = &weights.shape;
         shape.validate()?;
+        let inputs = shape.input_width();
+        let projection = || {
+            let matrix = weights.floats("projection", [shape.width, inputs])?;
+            Ok::<_, Error>((
+                PackedMatrix::new(Matrix::new(&matrix, inputs).transposed()),
+                weights.floats("projection.bias", [1, shape.width])?,
+            ))
+        };
         Ok(Self {
             pieces,
-            embeddings: weights.matrix("pieces", [shape.pieces, shape.width])?,
-            positions: weights.floats("positions", [shape.positions, shape.width])?,
-            embedding_norm: weights.floats("norm", [2, shape.width])?,
+            embeddings: weights.matrix("pieces", [shape.pieces, inputs])?,
+            positions: weights.optional("positions", [shape.positions, inputs])?,
+            embedding_norm: weights.floats("norm", [2, inputs])?,
+            projection: shape.narrow_inputs.map(|_| projection()).transpose()?,
             layers: (0..shape.layers).map(|layer| Layer::new(&weights, layer)).collect::<Result<_, _>>()?,
             weights,
         })
@@ -167,6 +203,11 @@ impl Transformer {
         self.layers[layer].standardization.as_deref()
     }
 
+    /// Those of a layer, counted from 0.
+    pub fn relative_tables(&self, layer: usize) -> &RelativeTables {
+        &self.layers[layer].relative
+    }
+
     /// `[pieces, width]`: the states after the first `layers`, for `sequences` of no more pieces than
     /// it has positions. `observe` is shown what passes through each layer, counted from 0.
     pub fn run(
@@ -180,12 +221,15 @@ impl Transformer {
         for sequence in sequences {
             let start = states.len();
             sequence.iter().for_each(|&piece| states.extend(self.embedding(piece)));
-            add_scaled(&mut states[start..], 1.0, &self.positions);
+            self.positions.iter().for_each(|positions| add_scaled(&mut states[start..], 1.0, positions));
         }
         normalize(&mut states, &self.embedding_norm, self.shape().epsilon);
+        if let Some((matrix, bias)) = &self.projection {
+            states = matrix.apply(Matrix::new(&states, self.shape().input_width()), Some(bias));
+        }
         for (number, layer) in self.layers[..layers].iter().enumerate() {
             let observe = &mut |probe, values: &[f32]| observe(number, probe, values);
-            states = layer.run(self.weights.family.layer, states.into(), &lengths, self.shape(), observe);
+            states = layer.run((self.weights.family.layer)(number), states.into(), &lengths, self.shape(), observe);
             observe(Probe::Output, &states);
         }
         states

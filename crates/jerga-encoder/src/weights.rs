@@ -3,7 +3,9 @@
 //! | name | holds |
 //! |---|---|
 //! | `tokenizer` | its `tokenizer.json` |
-//! | `pieces`, `positions`, `norm` | the input tables, and their normalisation |
+//! | `pieces`, `positions`, `norm` | the input tables, and their normalisation. There may be no `positions` |
+//! | `projection`, `projection.bias` | from narrow input tables to the layers' width |
+//! | `layers.L.relative.keys`, `.queries` | the layer's [`RelativeTables`](crate::RelativeTables) |
 //! | `layers.L.…` | each [`Weight`] |
 //! | `layers.L.standard` | the gains and shifts that standardise the layer's states |
 //! | `….scales` | for a matrix in int8, each row's scale |
@@ -30,14 +32,8 @@ pub struct Weights {
 
 pub(crate) const FLOATS: &[Dtype] = &[Dtype::F32, Dtype::F16, Dtype::BF16];
 
-/// The tensor `name`, if it has one of the `dtypes` and that `shape`.
-pub(crate) fn find(
-    tensors: &BTreeMap<String, Tensor>,
-    name: &str,
-    dtypes: &[Dtype],
-    shape: &[usize],
-) -> Result<Tensor, Error> {
-    let tensor = tensors.get(name).ok_or_else(|| Error::MissingTensor(name.to_owned()))?;
+/// `tensor`, which is called `name`, if it has one of the `dtypes` and that `shape`.
+pub(crate) fn checked(name: &str, tensor: &Tensor, dtypes: &[Dtype], shape: &[usize]) -> Result<Tensor, Error> {
     if !dtypes.contains(&tensor.dtype()) || tensor.shape() != shape {
         return Err(Error::WrongTensor {
             name: name.to_owned(),
@@ -67,15 +63,23 @@ impl StoredMatrix {
 }
 
 impl Weights {
+    pub(crate) fn tensor(&self, name: &str) -> Result<&Tensor, Error> {
+        self.tensors.get(name).ok_or_else(|| Error::MissingTensor(name.to_owned()))
+    }
+
+    /// The matrix `name`, if there is one.
+    pub(crate) fn optional(&self, name: &str, shape: [usize; 2]) -> Result<Option<Vec<f32>>, Error> {
+        self.tensors.contains_key(name).then(|| self.floats(name, shape)).transpose()
+    }
+
     pub(crate) fn floats(&self, name: &str, shape: [usize; 2]) -> Result<Vec<f32>, Error> {
-        Ok(find(&self.tensors, name, FLOATS, &shape)?.to_floats())
+        Ok(checked(name, self.tensor(name)?, FLOATS, &shape)?.to_floats())
     }
 
     pub(crate) fn matrix(&self, name: &str, shape: [usize; 2]) -> Result<StoredMatrix, Error> {
-        let scales = format!("{name}.scales");
-        let scales = self.tensors.contains_key(&scales).then(|| self.floats(&scales, [1, shape[0]])).transpose()?;
+        let scales = self.optional(&format!("{name}.scales"), [1, shape[0]])?;
         Ok(StoredMatrix {
-            values: find(&self.tensors, name, if scales.is_some() { &[Dtype::I8] } else { FLOATS }, &shape)?,
+            values: checked(name, self.tensor(name)?, if scales.is_some() { &[Dtype::I8] } else { FLOATS }, &shape)?,
             scales,
         })
     }

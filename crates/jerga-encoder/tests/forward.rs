@@ -2,23 +2,35 @@
 
 mod tiny;
 
-use std::sync::Arc;
+use std::path::Path;
 
-use jerga_encoder::{Batch, Checkpoint, Error, LayerSelection, Pooling, Transformer};
-use jerga_kernels::{Precision, Storage, Tensor};
+use jerga_encoder::{Batch, Checkpoint, Error, Files, LayerSelection, Pooling, Transformer};
+use jerga_hub::Unwatched;
+use jerga_kernels::{Precision, Tensor};
 use safetensors::{Dtype, SafeTensors};
+use serde_json::{Value, json};
 
 const FAMILIES: [&str; 3] = ["bert", "roberta", "xlm-roberta"];
 
-/// The transformer, after `change` has had its `config.json`.
-fn open(family: &str, change: impl Fn(String) -> String) -> Result<Transformer, Error> {
+fn load(folder: &Path) -> Result<Transformer, Error> {
+    Checkpoint::open(Files::new(folder.to_str().unwrap(), &Unwatched)?)?.transformer(3)
+}
+
+/// The transformer, after `change` has had its `file`.
+fn open_changed(family: &str, file: &str, change: impl Fn(String) -> String) -> Result<Transformer, Error> {
     let folder = tempfile::tempdir().unwrap();
-    tiny::write(folder.path(), family);
-    let [config, tokenizer, weights] = ["config.json", "tokenizer.json", "model.safetensors"]
-        .map(|name| std::fs::read(folder.path().join(name)).unwrap());
-    let (checkpoint, weights): (_, Storage) =
-        (Checkpoint::new(change(String::from_utf8(config).unwrap()).as_bytes())?, Arc::new(weights));
-    Transformer::new(checkpoint.weights(&weights, tokenizer, 3)?)
+    if FAMILIES.contains(&family) {
+        tiny::write(folder.path(), family)
+    } else {
+        tiny::write_saved(folder.path(), family)
+    }
+    let path = folder.path().join(file);
+    std::fs::write(&path, change(String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into())).unwrap();
+    load(folder.path())
+}
+
+fn open(family: &str, change: impl Fn(String) -> String) -> Result<Transformer, Error> {
+    open_changed(family, "config.json", change)
 }
 
 fn ready(family: &str, precision: Precision) -> Transformer {
@@ -27,7 +39,7 @@ fn ready(family: &str, precision: Precision) -> Transformer {
 }
 
 fn selection() -> LayerSelection {
-    LayerSelection { layers: vec![vec![1], vec![2, 3]], pooling: Pooling::Mean }
+    LayerSelection { layers: vec![vec![1], vec![2, 3]], pooling: Pooling::Mean, restore_case: false }
 }
 
 /// The pieces, and the first value of each one's last state, are what `transformers` gives for "Ana en Lima".
@@ -45,6 +57,58 @@ fn pieces_and_states_are_those_of_transformers() {
             "{family}"
         );
     }
+}
+
+#[test]
+fn each_family_and_each_kind_of_file_gives_the_states_of_transformers() {
+    for name in tiny::SAVED {
+        let expected = std::fs::read(format!("{}/tests/checkpoints/{name}/expected.json", env!("CARGO_MANIFEST_DIR")));
+        let expected: Value = serde_json::from_slice(&expected.unwrap()).unwrap();
+        let pieces: Vec<u32> = serde_json::from_value(expected["pieces"].clone()).unwrap();
+        let states: Vec<f32> = serde_json::from_value(expected["states"].clone()).unwrap();
+        for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 0.3)] {
+            let found = ready(name, precision).run(&[vec![0, 9, 2], pieces.clone()], 3, |_, _, _| ()).split_off(3 * 8);
+            let gap = found.iter().zip(&states).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+            assert!(found.len() == states.len() && gap < tolerance, "{name} in {precision:?}: {gap}");
+        }
+    }
+}
+
+/// As BERTweet's is: a word's last piece is marked, and a merge may give a piece that has no vector.
+#[test]
+fn a_tokenizer_of_fastbpe_is_read_and_any_other_with_pieces_past_the_weights_is_refused() {
+    let with_model = |model: Value| {
+        open_changed("roberta", "tokenizer.json", |tokenizer| {
+            let mut tokenizer: Value = serde_json::from_str(&tokenizer).unwrap();
+            tokenizer["pre_tokenizer"] = json!({"type": "WhitespaceSplit"});
+            tokenizer["decoder"] = Value::Null;
+            tokenizer["model"] = model.clone();
+            tokenizer.to_string()
+        })
+    };
+    let vocab =
+        json!({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "e": 4, "n": 5, "n</w>": 6, "en</w>": 7, "nn": 500});
+    let mut model = json!({"type": "BPE", "unk_token": "<unk>", "vocab": vocab, "merges": ["e n</w>", "n n"]});
+    assert!(matches!(with_model(model.clone()), Err(Error::TooManyPieces(118))));
+    model["end_of_word_suffix"] = "</w>".into();
+    let transformer = with_model(model).unwrap();
+    assert_eq!(["en", "nen", "nnen"].map(|word| transformer.pieces().of(word)), [vec![7], vec![5, 7], vec![3, 7]]);
+    let texts = [(" e", 4), (" en", 7), (" n", 6), ("e", 4), ("en", 7), ("n", 6)];
+    assert_eq!(transformer.pieces().texts(), texts.map(|(text, piece)| (text.to_owned(), piece)).into());
+}
+
+#[test]
+fn weights_that_are_damaged_or_missing_are_named() {
+    for (family, file) in [
+        ("deberta-v3", "pytorch_model.bin"),
+        ("bert", "model.safetensors"),
+        ("electra", "model.safetensors.index.json"),
+    ] {
+        let refusal = open_changed(family, file, |_| "version https://git-lfs".into()).err().unwrap().to_string();
+        assert!(refusal.starts_with(&format!("{file}: ")), "{refusal}");
+    }
+    let refusal = open_changed("electra", "model.safetensors.index.json", |index| index.replace("model-00001", "gone"));
+    assert!(refusal.err().unwrap().to_string().starts_with("it has no gone-of-"));
 }
 
 #[test]
@@ -67,11 +131,8 @@ fn every_word_has_pieces_and_none_is_special() {
                 "{family} {word:.9}: {pieces:?}"
             );
         }
-        let texts: Vec<_> = transformer.pieces().texts().collect();
-        assert!(
-            [(4, " a"), (5, "a"), (116, " en")].iter().all(|&(piece, text)| texts.contains(&(piece, text.into()))),
-            "{family}"
-        );
+        let texts = transformer.pieces().texts();
+        assert!([(4, " a"), (5, "a"), (116, " en")].iter().all(|&(piece, text)| texts[text] == piece), "{family}");
     }
 }
 
@@ -109,18 +170,20 @@ fn a_checkpoint_that_cannot_be_run_is_refused_with_its_cause() {
 fn a_checkpoint_in_half_precision_runs_as_its_values_do_in_f32() {
     let folder = tempfile::tempdir().unwrap();
     tiny::write(folder.path(), "xlm-roberta");
-    let read = |name| std::fs::read(folder.path().join(name)).unwrap();
-    let checkpoint = Checkpoint::new(&read("config.json")).unwrap();
+    let file = folder.path().join("model.safetensors");
+    let original = std::fs::read(&file).unwrap();
     let states = |dtype: Dtype, convert: &dyn Fn(f32) -> Vec<u8>, precision| {
-        let original = read("model.safetensors");
         let converted = SafeTensors::deserialize(&original).unwrap().tensors().into_iter().map(|(name, view)| {
             let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
             (name, Tensor::new(dtype, view.shape().to_vec(), values.flat_map(convert).collect()))
         });
         let converted: Vec<_> = converted.collect();
-        let file: Storage =
-            Arc::new(safetensors::serialize(converted.iter().map(|(name, tensor)| (name, tensor)), None).unwrap());
-        let transformer = Transformer::new(checkpoint.weights(&file, read("tokenizer.json"), 3).unwrap()).unwrap();
+        std::fs::write(
+            &file,
+            safetensors::serialize(converted.iter().map(|(name, tensor)| (name, tensor)), None).unwrap(),
+        )
+        .unwrap();
+        let transformer = load(folder.path()).unwrap();
         let ready = transformer.with_weights(transformer.calibrated(precision)).unwrap();
         ready.states(&[vec!["vamos", "a", "Miami"]], &selection())
     };

@@ -5,8 +5,6 @@ use std::f32::consts::{FRAC_1_SQRT_2, PI};
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Erf, Exp, Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
-use crate::{Matrix, matmul, softmax};
-
 /// Replaces each value by its Gaussian error linear unit.
 pub fn gelu(values: &mut [f32]) {
     Gelu {}.map_mut(values);
@@ -37,30 +35,4 @@ pub fn normalize(rows: &mut [f32], weights: &[f32], epsilon: f32) {
         Normalize::new_mut(row, NormalizeOptions { pre_scale_bias, scale, element_scale, bias: 0.0, element_bias })
             .dispatch();
     }
-}
-
-/// Self-attention within sequences of these `lengths`, which lie one after another in `rows`. A row
-/// is a query, a key and a value of `width` each.
-pub fn attend(rows: &[f32], lengths: &[usize], width: usize, heads: usize) -> Vec<f32> {
-    let mut output = vec![0.0; rows.len() / 3];
-    let all = Matrix::new(rows, 3 * width);
-    let size = width / heads;
-    let mut start = 0;
-    let scale = (size as f32).sqrt().recip();
-    for &length in lengths {
-        for column in (0..width).step_by(size) {
-            let [queries, keys, values] = [0, 1, 2].map(|part| {
-                all.rows(start..start + length).columns(part * width + column..part * width + column + size)
-            });
-            let mut weights = matmul(queries, keys.transposed(), None);
-            weights.iter_mut().for_each(|score| *score *= scale);
-            weights.chunks_mut(length).for_each(softmax);
-            let mixed = matmul(Matrix::new(&weights, length), values, None);
-            for (row, part) in output[start * width..].chunks_mut(width).zip(mixed.chunks(size)) {
-                row[column..][..size].copy_from_slice(part);
-            }
-        }
-        start += length;
-    }
-    output
 }

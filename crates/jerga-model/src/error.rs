@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use safetensors::SafeTensorError;
 
-use crate::{FORMAT_VERSION, InvalidSetting, MemberCount};
+use crate::{FORMAT_VERSION, InvalidSetting, LinkFault, MemberCount};
 
 /// A model file that could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +33,8 @@ pub enum Cause {
         "the model file has format version {0}, and this jerga reads up to version {FORMAT_VERSION}; upgrade jerga"
     )]
     NewerVersion(u64),
+    #[error("the model is linked to the encoder {encoder}: {fault}")]
+    Link { encoder: String, fault: Box<LinkFault> },
 }
 
 impl Cause {

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use jerga_corpus::Label;
-use jerga_kernels::Storage;
+use jerga_hub::{Unwatched, Watcher};
+use jerga_kernels::{Precision, Storage};
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use crate::resources::EncoderHeader;
 use crate::{
-    Archive, Cause, CutKinds, Damage, Description, Encoder, Error, Featurizer, Fingerprint, Gazetteer, Lexicon, Member,
-    Merge, Model, Provenance, Splitter, TagSet, UnitRules, VectorTable, Vocabulary, WordStatistics,
+    Archive, Cause, CutKinds, Damage, Description, Encoder, Error, Featurizer, Fingerprint, Gazetteer, Lexicon, Link,
+    LinkFault, LinkedPieces, Member, Merge, Model, Provenance, Splitter, TagSet, UnitRules, VectorTable, Vocabulary,
+    WordStatistics,
 };
 
 /// Each table, gazetteer, encoder and list of word statistics is stored once, however many members use it.
@@ -20,6 +22,9 @@ struct Header {
     merge: Merge,
     /// The name of each vector table.
     tables: Vec<String>,
+    /// The tables that are made again from a checkpoint, by their names' places.
+    #[serde(default)]
+    linked_tables: Vec<(usize, Link)>,
     /// The types of each gazetteer.
     #[serde(default)]
     gazetteers: Vec<Vec<Label>>,
@@ -65,18 +70,24 @@ impl Model {
 
     /// Reads a model file and checks all of it.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::from_archive(&Archive::load(path)?).map_err(|damage| Cause::from(damage).at(path))
+        Self::load_watched(path, &Unwatched)
+    }
+
+    /// The same, while `watcher` follows the download of any encoder that the model is linked to.
+    pub fn load_watched(path: &Path, watcher: &dyn Watcher) -> Result<Self, Error> {
+        Self::from_archive(&Archive::load(path)?, watcher).map_err(|cause| cause.at(path))
     }
 
     /// The model in the bytes of a model file.
-    pub fn from_bytes(bytes: Storage) -> Result<Self, Cause> {
-        Ok(Self::from_archive(&Archive::from_bytes(bytes)?)?)
+    pub fn from_bytes(bytes: Storage, watcher: &dyn Watcher) -> Result<Self, Cause> {
+        Self::from_archive(&Archive::from_bytes(bytes)?, watcher)
     }
 
     fn to_archive(&self) -> Archive<Header> {
         let header = Header {
             merge: self.merge(),
             tables: Vec::new(),
+            linked_tables: Vec::new(),
             gazetteers: Vec::new(),
             encoders: Vec::new(),
             statistics: 0,
@@ -87,7 +98,7 @@ impl Model {
         packer.archive
     }
 
-    fn from_archive(archive: &Archive<Header>) -> Result<Self, Damage> {
+    fn from_archive(archive: &Archive<Header>, watcher: &dyn Watcher) -> Result<Self, Cause> {
         let mut unpacker = Unpacker {
             archive,
             tables: Vec::new(),
@@ -97,20 +108,52 @@ impl Model {
         };
         let header = &archive.header;
         for (number, name) in header.tables.iter().enumerate() {
-            unpacker.tables.push(VectorTable::load(archive, &format!("tables.{number}"), name)?);
+            unpacker.tables.push(load_table(archive, number, name, watcher)?);
         }
         for (number, lists) in header.gazetteers.iter().enumerate() {
             unpacker.gazetteers.push(Gazetteer::load(archive, &format!("gazetteers.{number}"), lists)?);
         }
         for (number, encoder) in header.encoders.iter().enumerate() {
-            unpacker.encoders.push(Encoder::load(archive, &format!("encoders.{number}"), encoder)?);
+            unpacker.encoders.push(load_encoder(archive, number, encoder, watcher)?);
         }
         for number in 0..header.statistics {
             unpacker.statistics.push(WordStatistics::load(archive, &format!("statistics.{number}"))?);
         }
         let members = (0..header.members.len()).map(|number| unpacker.member(number)).collect::<Result<_, _>>()?;
-        Ok(Self::new(members, header.merge)?)
+        Ok(Self::new(members, header.merge).map_err(Damage::from)?)
     }
+}
+
+fn broken(link: &Link, fault: LinkFault) -> Cause {
+    Cause::Link { encoder: link.to_string(), fault: fault.into() }
+}
+
+fn load_table(
+    archive: &Archive<Header>,
+    number: usize,
+    name: &str,
+    watcher: &dyn Watcher,
+) -> Result<VectorTable, Cause> {
+    let prefix = format!("tables.{number}");
+    let Some((_, link)) = archive.header.linked_tables.iter().find(|(table, _)| *table == number) else {
+        return Ok(VectorTable::load(archive, &prefix, name)?);
+    };
+    let projection = archive.tensor(&format!("{prefix}.projection"), Dtype::F32, 2)?;
+    if projection.shape().contains(&0) {
+        return Err(Damage::WrongShape(prefix).into());
+    }
+    LinkedPieces { link: link.clone(), projection }.table(name, watcher).map_err(|fault| broken(link, fault))
+}
+
+fn load_encoder(
+    archive: &Archive<Header>,
+    number: usize,
+    header: &EncoderHeader,
+    watcher: &dyn Watcher,
+) -> Result<Encoder, Cause> {
+    let Some(link) = &header.link else { return Ok(Encoder::load(archive, &format!("encoders.{number}"), header)?) };
+    let precision = header.precision.unwrap_or(Precision::Int8);
+    link.encoder(&header.name, header.shape.layers, precision, watcher).map_err(|fault| broken(link, fault))
 }
 
 struct Packer {
@@ -123,7 +166,14 @@ impl Packer {
     fn add_table(&mut self, table: &VectorTable) -> usize {
         let Archive { header, tensors } = &mut self.archive;
         *self.stored.entry(table.fingerprint()).or_insert_with(|| {
-            tensors.extend(table.tensors(&format!("tables.{}", header.tables.len())));
+            let prefix = format!("tables.{}", header.tables.len());
+            match table.link() {
+                Some(LinkedPieces { link, projection }) => {
+                    tensors.insert(format!("{prefix}.projection"), projection.clone());
+                    header.linked_tables.push((header.tables.len(), link.clone()));
+                }
+                None => tensors.extend(table.tensors(&prefix)),
+            }
             header.tables.push(table.name().to_owned());
             header.tables.len() - 1
         })

@@ -7,7 +7,7 @@ use jerga_corpus::Label;
 use jerga_kernels::Tensor;
 use serde::{Deserialize, Serialize};
 
-use crate::{Damage, Encoder, Featurizer, Layout, Lexicon, Parameter, Provenance, Rows, TagSet};
+use crate::{Damage, Encoder, Featurizer, Layout, Lexicon, Parameter, Provenance, Rows, TagSet, VectorTable};
 
 /// How the members' entities become the model's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,6 +154,27 @@ impl Model {
             if encoder.identity() == cached.identity() {
                 *encoder = cached.clone();
             }
+        }
+        self
+    }
+
+    /// The same model, with what `change` makes of each member's encoder and tables. Their sizes must stay the same.
+    pub fn with_resources<E>(
+        mut self,
+        mut change: impl FnMut(&Provenance, Option<&mut Encoder>, &mut [VectorTable]) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        for Member { featurizer, provenance, .. } in &mut self.members {
+            change(provenance, featurizer.encoder.as_mut(), &mut featurizer.tables)?;
+        }
+        Ok(self)
+    }
+
+    /// The same model, whose file would hold all that it needs.
+    #[must_use]
+    pub fn self_contained(mut self) -> Self {
+        for Member { featurizer, .. } in &mut self.members {
+            featurizer.encoder = featurizer.encoder.take().map(|encoder| encoder.with_link(None));
+            featurizer.tables = featurizer.tables.drain(..).map(|table| table.with_link(None)).collect();
         }
         self
     }

@@ -63,6 +63,8 @@ pub struct TrainConfig {
 
     /// Where the model is saved. Checkpoints are kept beside it. With none, nothing is written.
     pub output: Option<PathBuf>,
+    /// Whether the saved model names its encoder instead of holding it. See [`pack`](crate::pack).
+    pub link_encoder: bool,
     /// Whether to go on from the checkpoint of an interrupted run that had the same configuration.
     pub resume: bool,
 }
@@ -93,6 +95,7 @@ impl Default for TrainConfig {
             device: DeviceKind::default(),
             cache: Cache::default(),
             output: None,
+            link_encoder: false,
             resume: false,
         }
     }

@@ -1,10 +1,9 @@
 //! Why training or scoring could not start or go on.
 
-use std::io;
 use std::path::PathBuf;
 
 use jerga_corpus::{count, list, quote};
-use jerga_model::{Model, TagSet};
+use jerga_model::{LinkFault, Model, TagSet};
 
 use crate::HubError;
 
@@ -53,6 +52,8 @@ pub enum Error {
     PerTypeConflict { recipe: String, conflict: &'static str },
     #[error("the recipe {recipe} has no use for an encoder")]
     UnusedEncoder { recipe: String },
+    #[error("{0}: it has no frozen encoder and no word pieces, so there is nothing to link to")]
+    NothingToLink(String),
     #[error("{name}: an encoder in int8 cannot be trained")]
     QuantizedEncoder { name: String },
 
@@ -111,24 +112,37 @@ pub enum Error {
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum EncoderError {
-    #[error("no such file or folder")]
-    NotFound,
     #[error("this model has no encoder")]
     ModelHasNone,
     #[error("it has {has} layers, and the recipe reads layer {needed}")]
     TooShallow { has: usize, needed: usize },
-    #[error("{file}: {cause}")]
-    Read { file: &'static str, cause: io::Error },
+    #[error("it has no {0}")]
+    MissingFile(String),
+    #[error("the model was trained with another encoder, or has fine-tuned this one, so it cannot be linked to it")]
+    NotTheModels,
     #[error(transparent)]
     Hub(#[from] HubError),
-    /// Its configuration, tokenizer or weights cannot be run.
+    /// Its configuration, tokenizer or weights cannot be read or run.
     #[error(transparent)]
     Checkpoint(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl From<jerga_encoder::Error> for EncoderError {
     fn from(error: jerga_encoder::Error) -> Self {
-        Self::Checkpoint(error.into())
+        match error {
+            jerga_encoder::Error::Hub(error) => Self::Hub(error),
+            jerga_encoder::Error::MissingFile(file) => Self::MissingFile(file),
+            error => Self::Checkpoint(error.into()),
+        }
+    }
+}
+
+impl From<LinkFault> for EncoderError {
+    fn from(fault: LinkFault) -> Self {
+        match fault {
+            LinkFault::Checkpoint(error) => error.into(),
+            fault => Self::Checkpoint(fault.into()),
+        }
     }
 }
 

@@ -65,6 +65,9 @@ pub enum Event {
     /// The file is the finished model of this very run, so nothing is trained.
     #[non_exhaustive]
     AlreadyTrained { model: PathBuf },
+    /// `O` has been made less likely by `bias`, which raises dev F1 to this fraction.
+    #[non_exhaustive]
+    RecallBias { bias: u8, dev_f1: f64 },
     /// A model has been saved, with the weights of that epoch.
     #[non_exhaustive]
     Saved { model: PathBuf, epoch: usize, dev_f1: Option<f64> },
@@ -183,6 +186,9 @@ pub enum Warning {
     /// Some words of a vector file are not UTF-8.
     #[non_exhaustive]
     UnreadableWords { file: PathBuf, words: usize },
+    /// A request to the hub has failed, and is sent again.
+    #[non_exhaustive]
+    DownloadRetried { reason: String, wait: Duration },
     /// The cache cannot be written, for this reason.
     CacheNotWritten(String),
     /// A network of whole tokens could never find such a name in raw text.
@@ -252,6 +258,9 @@ impl fmt::Display for Event {
             Self::SweepRun { run, runs, settings } => write!(f, "run {run} of {runs}: {}", list(settings)),
             Self::Resumed { epochs } => write!(f, "resuming after epoch {epochs}"),
             Self::AlreadyTrained { model } => write!(f, "{} is the finished model of this run", model.display()),
+            Self::RecallBias { bias, dev_f1 } => {
+                write!(f, "a bias of {bias} towards recall gives dev F1 {}", percent(*dev_f1))
+            }
             Self::Saved { model, epoch, dev_f1 } => {
                 write!(f, "saved {}: epoch {epoch}, {}", model.display(), dev_score(*dev_f1))
             }
@@ -305,6 +314,9 @@ impl fmt::Display for Warning {
             }
             Self::NeedsUnits => {
                 f.write_str("names start or end inside a script without spaces, and this network reads whole tokens")
+            }
+            Self::DownloadRetried { reason, wait } => {
+                write!(f, "downloading: {reason}; trying again in {:.0} s", wait.as_secs_f32().ceil())
             }
             Self::CacheNotWritten(cause) => write!(f, "{cause}; this run goes on with no cache"),
             Self::CheckpointNotWritten(cause) => {

@@ -45,16 +45,17 @@ mod tasks;
 pub use config::{DeviceKind, DistillConfig, TrainConfig};
 pub use data::cache::Cache;
 pub use data::files::Reading;
-pub use data::hub::HubError;
 pub use data::vectors::Coverage;
 use device::Device;
 pub use error::{EncoderError, Error};
 pub use event::{CorpusRole, EpochReport, Event, Progress, Task, Warning};
+pub use jerga_hub::HubError;
 pub use monitor::{CancelToken, Monitor};
 pub use recipe::{Recipe, Setting, SettingSyntax};
 pub use tasks::ensemble::{EnsembleConfig, ensemble};
 pub use tasks::evaluate::{EvalConfig, Evaluation, Predictions, evaluate};
 pub use tasks::load::{load_model, load_predictor};
+pub use tasks::pack::{PackConfig, pack};
 pub use tasks::sweep::{Axis, SweepRun, sweep};
 pub use tasks::train::{Trained, Trainer, train};
 

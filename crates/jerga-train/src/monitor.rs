@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crate::{Error, Event, Progress, Task, Warning};
 
@@ -73,5 +74,23 @@ impl<'a> Monitor<'a> {
 
     pub(crate) fn check_cancelled(&self) -> Result<(), Error> {
         if self.is_cancelled() { Err(Error::Cancelled { checkpoint: None }) } else { Ok(()) }
+    }
+}
+
+impl jerga_hub::Watcher for Monitor<'_> {
+    fn started(&self, repository: &str, file: &str, bytes: u64) {
+        self.send(Event::Download { repository: repository.into(), file: file.into(), bytes });
+    }
+
+    fn progress(&self, done: u64, total: u64) {
+        self.progress(Task::Download, done, total);
+    }
+
+    fn retrying(&self, reason: &str, wait: Duration) {
+        self.warn(Warning::DownloadRetried { reason: reason.into(), wait });
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled()
     }
 }

@@ -20,6 +20,8 @@ pub enum ErrorKind {
     InvalidNameList,
     /// The tokens of a post are empty, out of order or not in its text.
     InvalidTokens,
+    /// The encoder that the model is linked to is missing, cannot be downloaded, or has changed.
+    LinkedEncoder,
 }
 
 /// Something that jerga cannot use. Its message names the cause, and the file if there is one.
@@ -59,6 +61,7 @@ impl Error {
                 Cause::NotAModel => ErrorKind::NotAModel,
                 Cause::Truncated => ErrorKind::Truncated,
                 Cause::Damaged(_) => ErrorKind::Damaged,
+                Cause::Link { .. } => ErrorKind::LinkedEncoder,
                 Cause::NewerVersion(_) => ErrorKind::NewerVersion,
             },
             Inner::NameList(_) => ErrorKind::InvalidNameList,

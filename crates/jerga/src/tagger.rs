@@ -23,6 +23,8 @@ pub struct Tagger(Predictor);
 impl Tagger {
     /// Reads a model file made by `jerga train`. The file may be changed or removed afterwards.
     ///
+    /// A model that is linked to its encoder downloads that, unless the cache has it.
+    ///
     /// ```
     /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/built-in.jerga");
     /// let tagger = jerga::Tagger::load(path)?;
@@ -39,7 +41,8 @@ impl Tagger {
 
     /// The model in the bytes of a model file, such as a `Vec<u8>` or those of `include_bytes!`. They are not copied.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
-        let model = Model::from_bytes(Arc::new(bytes)).map_err(|cause| Error::new(Inner::ModelBytes(cause)))?;
+        let model = Model::from_bytes(Arc::new(bytes), &jerga_hub::Unwatched)
+            .map_err(|cause| Error::new(Inner::ModelBytes(cause)))?;
         Ok(Self(Predictor::new(model)))
     }
 

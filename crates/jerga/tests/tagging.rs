@@ -91,7 +91,8 @@ proptest! {
 #[test]
 fn the_built_in_model_is_small_holds_no_words_of_posts_and_reads_five_languages() {
     let tagger = Tagger::built_in();
-    let model = jerga_model::Model::from_bytes(std::sync::Arc::new(jerga::BUILT_IN_MODEL)).unwrap();
+    let model =
+        jerga_model::Model::from_bytes(std::sync::Arc::new(jerga::BUILT_IN_MODEL), &jerga_hub::Unwatched).unwrap();
     assert!(jerga::BUILT_IN_MODEL.len() <= 9_000_000);
     assert!(model.first().lexicon().is_none() && model.first().featurizer().words.is_none());
     assert!(tagger.labels().eq(["LOC", "ORG", "PER"]));

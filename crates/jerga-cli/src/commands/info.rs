@@ -7,13 +7,13 @@ use anyhow::Result;
 use clap::Args;
 use jerga::BUILT_IN_MODEL;
 use jerga_corpus::{Place, count, thousands};
-use jerga_model::{Encoder, Member, Model, format_version};
+use jerga_model::{Encoder, Link, Member, format_version};
 use jerga_text::names::Keys;
 use jerga_train::{Recipe, load_model};
 use serde_json::{Value, json};
 
 use crate::terminal::{self, list, percent, printable};
-use crate::{Status, output};
+use crate::{Status, output, progress};
 
 /// Print a model's recipe, labels, size and dev score
 #[derive(Args)]
@@ -36,6 +36,13 @@ fn precision(encoder: &Encoder) -> &'static str {
     if encoder.transformer().weights().is_quantized() { "int8" } else { "f32" }
 }
 
+/// The checkpoint that `member` needs, if its file does not hold all of it.
+fn link(member: &Member) -> Option<&Link> {
+    let featurizer = member.featurizer();
+    let of_pieces = featurizer.tables.iter().find_map(|table| Some(&table.link()?.link));
+    featurizer.encoder.as_ref().and_then(Encoder::link).or(of_pieces)
+}
+
 fn member_json(member: &Member) -> Value {
     let run = member.provenance();
     let featurizer = member.featurizer();
@@ -49,6 +56,7 @@ fn member_json(member: &Member) -> Value {
         "vectors": vectors,
         "gazetteer": featurizer.gazetteer.as_ref().map(|names| json!({"lists": names.lists(), "names": names.size()})),
         "encoder": featurizer.encoder.as_ref().map(|encoder| json!({"name": encoder.name(), "layers": encoder.transformer().shape().layers, "precision": precision(encoder)})),
+        "link": link(member),
         "labels": member.tags().labels(),
         "train_posts": run.train_posts,
         "partial_posts": run.partial_posts,
@@ -108,6 +116,7 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
         ("parameters", thousands(member.layout().size())),
         ("vectors", list(tables.chain(learnt))),
         ("encoder", encoder.unwrap_or("none".into())),
+        ("linked to", link(member).map_or("nothing".into(), Link::to_string)),
         ("name lists", lists.unwrap_or("none".into())),
         ("trained on", format!("{posts}, seed {}, by jerga {}", run.seed, run.jerga_version)),
         ("dev F1", format!("{}, at epoch {}", dev.unwrap_or("not measured".into()), run.epoch)),
@@ -117,9 +126,10 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
 impl Info {
     pub(crate) fn run(self) -> Result<Status> {
         let path = self.file.or(self.model);
-        let (model, bytes, name) = match &path {
-            Some(path) => (Model::load(path)?, path.metadata()?.len(), path.display().to_string()),
-            None => (load_model(None)?, BUILT_IN_MODEL.len() as u64, "the built-in model".into()),
+        let model = load_model(path.as_deref(), &progress::monitor())?;
+        let (bytes, name) = match &path {
+            Some(path) => (path.metadata()?.len(), path.display().to_string()),
+            None => (BUILT_IN_MODEL.len() as u64, "the built-in model".into()),
         };
         let version =
             path.map_or_else(|| format_version(BUILT_IN_MODEL), |path| format_version(File::open(path).ok()?));

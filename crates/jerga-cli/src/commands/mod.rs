@@ -11,6 +11,7 @@ pub(crate) mod explain;
 pub(crate) mod gazetteer;
 pub(crate) mod info;
 pub(crate) mod manual;
+pub(crate) mod pack;
 pub(crate) mod recipe;
 pub(crate) mod select;
 pub(crate) mod serve;

@@ -74,7 +74,8 @@ impl OverrideFlags {
 
     /// The model at `path`, or the built-in one, with these lists.
     pub(crate) fn predictor(&self, path: Option<&Path>, encoding: Encoding) -> Result<Predictor> {
-        let predictor = load_predictor(load_model(path)?, &self.always, &self.never, encoding, &progress::monitor())?;
+        let monitor = progress::monitor();
+        let predictor = load_predictor(load_model(path, &monitor)?, &self.always, &self.never, encoding, &monitor)?;
         Ok(predictor.with_hashtags(!self.no_hashtags).with_handles(self.handles))
     }
 }
@@ -95,6 +96,6 @@ impl Threads {
 
     /// The model at `path`, or the built-in one, on this many threads.
     pub(crate) fn predictor(self, path: Option<&Path>) -> Result<Predictor> {
-        Ok(Predictor::new(load_model(path)?).with_threads(self.get()))
+        Ok(Predictor::new(load_model(path, &progress::monitor())?).with_threads(self.get()))
     }
 }

@@ -21,9 +21,12 @@ pub(crate) struct TrainingFlags {
     /// Changes one key of the recipe, as in training.dropout=0.3
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<Setting>,
-    /// The recipe's transformer: a name on the Hugging Face hub, a folder, or a jerga model that has one
+    /// The recipe's transformer: OWNER/NAME[@REVISION] on the Hugging Face hub, a folder, or a jerga model that has one
     #[arg(long, value_name = "HUB_ID|DIR")]
     encoder: Option<String>,
+    /// Save a model that names its encoder instead of holding it: a few megabytes. Loading downloads it once
+    #[arg(long)]
+    link_encoder: bool,
     /// The most epochs to train for
     #[arg(long, value_name = "N")]
     epochs: Option<u32>,
@@ -87,6 +90,7 @@ impl TrainingFlags {
         config.settings = self.settings;
         config.epochs = self.epochs;
         config.encoder = self.encoder;
+        config.link_encoder = self.link_encoder;
         config.init = self.init;
         config.seed = self.seed;
         config.threads = self.threads.get();

@@ -66,7 +66,7 @@ fn check_finds_each_kind_of_fault() {
     );
     desk.write(
         "dev.jsonl",
-        "{\"text\": \"ana\", \"label\": [[0, 3, \"PER\"]]}\n{\"text\": \"VivaEva\", \"label\": [[5, 8, \"PER\"]]}\n",
+        "{\"text\": \"ana\", \"label\": [[0, 3, \"PER\"]]}\n{\"text\": \"yVivaEva\", \"label\": [[5, 8, \"PER\"]]}\n",
     );
     let ran = desk.pipe("check train.conll --dev dev.jsonl --min-examples 2 --json", "");
     let report = ran.json();

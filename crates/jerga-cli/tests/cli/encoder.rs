@@ -1,16 +1,12 @@
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
 use serde_json::json;
 
 use crate::{Desk, tiny};
 
-const SMALL: &str = "--set model.encoder.layers=[[1],[2]] --set model.hidden=[16] --set model.words.pieces_size=8 \
+pub(crate) const SMALL: &str = "--set model.encoder.layers=[[1],[2]] --set model.hidden=[16] --set model.words.pieces_size=8 \
                      --set training.learning_rate=0.01";
 
 impl Desk {
-    fn with_encoder() -> Self {
+    pub(crate) fn with_encoder() -> Self {
         let desk = Self::new();
         tiny::write(&desk.0.path().join("tiny"), "xlm-roberta");
         desk
@@ -64,10 +60,10 @@ fn an_encoder_that_cannot_be_had_is_named_with_the_cause() {
     desk.write("empty/notes.md", "");
     for (flags, expected) in [
         ("--seed 1", "FacebookAI/xlm-roberta-base: config.json is not in"),
-        ("--encoder empty", "empty: config.json:"),
+        ("--encoder empty", "empty: it has no config.json"),
         ("--encoder ./no/such/folder", "no such file or folder"),
         ("--encoder m.jerga", "this model has no encoder"),
-        ("--encoder tiny", "it has 3 layers"),
+        ("--encoder tiny --set model.encoder.layers=[[9]]", "it has 3 layers"),
         ("--encoder tiny --recipe blstm-cnn", "has no use for an encoder"),
         ("--set model.encoder.layers=[[0]]", "rising lists of layers from 1"),
     ] {
@@ -76,43 +72,18 @@ fn an_encoder_that_cannot_be_had_is_named_with_the_cause() {
 }
 
 #[test]
-fn a_hub_model_is_downloaded_once_and_never_kept_in_part() {
-    let (desk, listener) = (Desk::with_encoder(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (endpoint, folder) = (format!("http://{}", listener.local_addr().unwrap()), desk.0.path().join("tiny"));
-    let asked = Arc::new(Mutex::new(Vec::new()));
-    let log = asked.clone();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let head: Vec<_> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let (path, mut log) = (head[0].split(' ').nth(1).unwrap().to_owned(), log.lock().unwrap());
-            let name = path.rsplit('/').next().unwrap();
-            let body = std::fs::read(folder.join(name)).unwrap();
-            let (status, body) = match &path[..path.len() - name.len()] {
-                "/us/tiny/resolve/main/" | "/us/tiny/resolve/c0ffee/" => {
-                    let commit = if head[0].starts_with("HEAD") { "X-Repo-Commit: c0ffee\r\n" } else { "" };
-                    (format!("302 Found\r\n{commit}Location: /files/{name}"), &[][..])
-                }
-                "/files/" => ("200 OK".into(), &body[..]),
-                _ => ("404 Not Found".into(), &[][..]),
-            };
-            let is_cut = path == "/files/model.safetensors" && !log.contains(&path);
-            log.push(path);
-            let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
-            let _ = stream.write_all(&[head.as_bytes(), &body[..body.len() / (1 + usize::from(is_cut))]].concat());
+fn each_family_is_trained_on_and_fine_tuned_with_no_layers_named() {
+    let desk = Desk::new();
+    for name in tiny::SAVED {
+        tiny::write_saved(&desk.0.path().join(name), name);
+        for (recipe, layers) in [("accurate", 2), ("finetune", 3)] {
+            desk.ok(&format!(
+                "train posts.conll --encoder {name} --recipe {recipe} --set model.hidden=[8] --epochs 1 -o a.jerga"
+            ));
+            let network = &desk.ok("info a.jerga --json").json()["members"][0]["recipe"]["model"];
+            assert_eq!(network["encoder"]["layers"], json!([[layers]]), "{name}");
         }
-    });
-    let train = |name: &str| {
-        let mut command = desk.command(&format!("train posts.conll --encoder {name} {SMALL} --epochs 1 -o a.jerga"));
-        String::from_utf8(command.env_remove("HF_HUB_OFFLINE").env("HF_ENDPOINT", &endpoint).output().unwrap().stderr)
-            .unwrap()
-    };
-    let weights = || desk.read("hub/models--us--tiny/snapshots/c0ffee/model.safetensors");
-    assert!(train("us/other").contains("has no config.json for it (404)"));
-    assert!(train("us/tiny").contains("error: us/tiny: downloading to") && weights().is_none());
-    assert!(train("us/tiny").contains("saved a.jerga") && weights() == desk.read("tiny/model.safetensors"));
-    asked.lock().unwrap().clear();
-    assert!(train("us/tiny").contains("saved a.jerga") && asked.lock().unwrap().is_empty());
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod few_labels;
 mod gazetteer;
 #[cfg(unix)]
 mod interruptions;
+mod linking;
 mod models;
 mod select;
 mod tag;
@@ -60,7 +61,9 @@ impl Desk {
         command.current_dir(&self.0).args(arguments.split(' ')).env("NO_PROXY", "127.0.0.1");
         command
             .envs([("XDG_CACHE_HOME", "cache"), ("HF_HUB_CACHE", "hub"), ("HF_HUB_OFFLINE", "1")])
-            .env_remove("HF_TOKEN");
+            .env("HF_HOME", "home")
+            .env_remove("HF_TOKEN")
+            .env_remove("HF_TOKEN_PATH");
         command
     }
 

@@ -93,7 +93,7 @@ fn a_models_recipe_is_printed_and_reads_back() {
     assert_eq!(attention, baseline);
     assert_eq!(
         desk.ok("recipe").out,
-        "embedding-attention\nconcat-baseline\nblstm-cnn\nfast\nstudent\naccurate\nfinetune\n"
+        "embedding-attention\nconcat-baseline\nblstm-cnn\nfast\nstudent\naccurate\nlarge\nfinetune\n"
     );
 }
 

@@ -2,11 +2,11 @@
 //! and never before it has said that it is ready.
 
 use std::collections::HashMap;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use jerga_corpus::{Error, Place, quote};
+use jerga_hub::http;
 use serde::Deserialize;
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::InvalidSetting;
 
@@ -63,20 +63,12 @@ impl Service {
         if !endpoint.parse::<ureq::http::Uri>().is_ok_and(|uri| matches!(uri.scheme_str(), Some("http" | "https"))) {
             return Err(InvalidSetting::Endpoint(endpoint.into()));
         }
-        #[expect(
-            deprecated,
-            reason = "it lacks only post-quantum key exchange, and the other provider is slow to build"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(provider.into());
         let config = ureq::Agent::config_builder()
             .user_agent(format!("jerga/{} ({})", env!("CARGO_PKG_VERSION"), contact.trim()))
             .accept("application/sparql-results+json")
             .http_status_as_error(false)
             .timeout_global(Some(TIMEOUT))
-            .tls_config(tls.build());
+            .tls_config(http::tls());
         Ok(Self { agent: config.build().into(), endpoint: Place::file(endpoint), retries })
     }
 
@@ -106,7 +98,7 @@ impl Service {
             Err(error) => return Ok(Attempt::Later(format!("no reply: {error}"), None)),
         };
         let status = response.status();
-        let asked = response.headers().get("retry-after").and_then(|value| retry_after(value.to_str().ok()?));
+        let asked = http::retry_after(response.headers());
         // A time-out can end a reply at any byte.
         let body = response.body_mut().with_config().limit(MAX_REPLY).read_to_vec().unwrap_or_default();
         let text = String::from_utf8_lossy(&body);
@@ -131,10 +123,4 @@ impl Service {
             _ => return Err(self.endpoint.error(format!("{reason}: {}", quote(&text)))),
         })
     }
-}
-
-/// The header is a number of seconds, or a date.
-fn retry_after(value: &str) -> Option<Duration> {
-    let until = || Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    value.parse().ok().map(Duration::from_secs).or_else(until)
 }

@@ -5,6 +5,7 @@ use super::bert::{self, Config};
 
 pub(super) const FAMILY: Family = Family {
     model_types: &["roberta", "xlm-roberta", "camembert"],
+    prefixes: &["roberta", "xlm-roberta", "camembert"],
     shape: |config| {
         let config = Config::parse(config)?;
         config.shape(first_position(&config))
@@ -13,7 +14,7 @@ pub(super) const FAMILY: Family = Family {
         let config = Config::parse(config)?;
         config.import(first_position(&config), checkpoint, weights)
     },
-    layer: bert::LAYER,
+    layer: |_| bert::LAYER,
 };
 
 fn first_position(config: &Config) -> usize {

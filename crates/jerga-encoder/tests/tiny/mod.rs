@@ -92,3 +92,19 @@ pub fn write(folder: &Path, family: &str) {
     std::fs::write(folder.join("tokenizer.json"), tokenizer.to_string()).unwrap();
     std::fs::write(folder.join("model.safetensors"), safetensors::serialize(tensors, None).unwrap()).unwrap();
 }
+
+/// The checkpoints that `transformers` saved. `bench/tiny_encoders.py` makes them.
+#[allow(dead_code)]
+pub const SAVED: [&str; 7] =
+    ["distilbert", "electra", "deberta-v3", "deberta-v2", "modernbert", "relative-key", "relative-key-query"];
+
+/// Copies one of the [`SAVED`] checkpoints, and gives it a tokenizer.
+#[allow(dead_code)]
+pub fn write_saved(folder: &Path, name: &str) {
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("../jerga-encoder/tests/checkpoints").join(name);
+    std::fs::create_dir_all(folder).unwrap();
+    for file in saved.read_dir().unwrap().flatten() {
+        std::fs::copy(file.path(), folder.join(file.file_name())).unwrap();
+    }
+    std::fs::write(folder.join("tokenizer.json"), tokenizer("bert").1.to_string()).unwrap();
+}

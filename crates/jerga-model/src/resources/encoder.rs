@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jerga_encoder::{LayerSelection, STATE_SCALE, Shape, Transformer, Weights, families};
-use jerga_kernels::{Packing, Tensor};
+use jerga_kernels::{Packing, Precision, Tensor};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Archive, Damage, Fingerprint};
+use crate::{Archive, Damage, Fingerprint, Link};
 
 /// A tensor for each of some posts, by their [`post_key`].
 pub type PostTensors = HashMap<u64, Tensor>;
@@ -29,24 +29,49 @@ pub struct Encoder {
     name: String,
     transformer: Arc<Transformer>,
     cached: Option<Arc<CachedStates>>,
+    link: Option<Link>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct EncoderHeader {
-    name: String,
+    pub(crate) name: String,
     family: Option<String>,
-    shape: Shape,
+    pub(crate) shape: Shape,
+    /// Where it is, if the file does not hold it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) link: Option<Link>,
+    /// What a linked encoder is quantised to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) precision: Option<Precision>,
 }
 
 impl Encoder {
     /// `name` says where it came from.
     pub fn new(name: String, transformer: Transformer) -> Self {
-        Self { name, transformer: Arc::new(transformer), cached: None }
+        Self { name, transformer: Arc::new(transformer), cached: None, link: None }
     }
 
     /// Where it came from.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn renamed(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// The checkpoint that a model file names, if it does not hold the encoder.
+    pub fn link(&self) -> Option<&Link> {
+        self.link.as_ref()
+    }
+
+    pub(crate) fn with_link(self, link: Option<Link>) -> Self {
+        Self { link, ..self }
+    }
+
+    /// That of its layers.
+    pub fn precision(&self) -> Precision {
+        if self.transformer.weights().is_quantized() { Precision::Int8 } else { Precision::F32 }
     }
 
     /// Its network.
@@ -101,11 +126,18 @@ impl Encoder {
 
     pub(crate) fn header(&self) -> EncoderHeader {
         let Weights { family, shape, .. } = self.transformer.weights();
-        EncoderHeader { name: self.name.clone(), family: Some(family.name().to_owned()), shape: shape.clone() }
+        let precision = self.link.as_ref().map(|_| self.precision());
+        EncoderHeader {
+            name: self.name.clone(),
+            family: Some(family.name().to_owned()),
+            shape: shape.clone(),
+            link: self.link.clone(),
+            precision,
+        }
     }
 
     pub(crate) fn tensors(&self, prefix: String) -> impl Iterator<Item = (String, Tensor)> {
-        let tensors = self.transformer.weights().tensors.iter();
+        let tensors = self.transformer.weights().tensors.iter().filter(|_| self.link.is_none());
         tensors.map(move |(name, tensor)| (format!("{prefix}.{name}"), tensor.clone()))
     }
 

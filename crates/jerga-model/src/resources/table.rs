@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use jerga_kernels::add_scaled_bytes;
+use jerga_encoder::Transformer;
+use jerga_kernels::{Matrix, PackedMatrix, add_scaled_bytes, dot};
 use jerga_text::names::Keys;
 use safetensors::Dtype;
 
 use super::vocabulary::Vocabulary;
-use crate::{Archive, Damage, Fingerprint};
+use crate::{Archive, Damage, Fingerprint, LinkedPieces};
 use jerga_kernels::Tensor;
 
 /// The most characters of a word that are cut into pieces.
@@ -29,9 +30,51 @@ pub struct VectorTable {
     values: Tensor,
     /// `[words]`
     scales: Tensor,
+    link: Option<LinkedPieces>,
 }
 
 impl VectorTable {
+    /// A table of `pieces`, each a text and its number in `transformer`. `projection` narrows their input embeddings: it
+    /// has a row for each column of the table, of weights and then a bias. Linked models depend on this arithmetic.
+    pub fn from_input_table(
+        name: &str,
+        transformer: &Transformer,
+        pieces: &[(&str, u32)],
+        projection: &Tensor,
+    ) -> Self {
+        let width = transformer.shape().input_width();
+        let values = projection.to_floats();
+        let bias: Vec<f32> = values.chunks(width + 1).map(|row| row[width]).collect();
+        let weights = PackedMatrix::new(Matrix::new(&values, width + 1).columns(0..width).transposed());
+        let mut table = VectorTableBuilder::default();
+        for pieces in pieces.chunks(1024) {
+            let rows = pieces.iter().map(|&(_, id)| transformer.embedding(id)).collect::<Vec<_>>().concat();
+            for (row, (text, _)) in
+                weights.apply(Matrix::new(&rows, width), Some(&bias)).chunks_mut(bias.len()).zip(pieces)
+            {
+                // In a word's sum, a piece weighs as much as it has letters.
+                let scale = text.trim().chars().count() as f32 / dot(row, row).sqrt().max(f32::MIN_POSITIVE);
+                row.iter_mut().for_each(|value| *value *= scale);
+                table.add(text, row);
+            }
+        }
+        table.finish(name.into(), bias.len()).of_pieces()
+    }
+
+    /// What it is made again from, if a model file does not hold it.
+    pub fn link(&self) -> Option<&LinkedPieces> {
+        self.link.as_ref()
+    }
+
+    pub(crate) fn with_link(self, link: Option<LinkedPieces>) -> Self {
+        Self { link, ..self }
+    }
+
+    /// `[words, dimensions]`: its rows, each a multiple of its word's vector.
+    pub fn values(&self) -> &Tensor {
+        &self.values
+    }
+
     /// What the table is called in explanations.
     pub fn name(&self) -> &str {
         &self.name
@@ -109,7 +152,7 @@ impl VectorTable {
         if [values.shape()[0], scales.shape()[0]] != [words.size(); 2] || !(1..=1 << 16).contains(&values.shape()[1]) {
             return Err(Damage::WrongShape(prefix.to_owned()));
         }
-        Ok(Self { name: name.to_owned(), words, has_pieces, values, scales })
+        Ok(Self { name: name.to_owned(), words, has_pieces, values, scales, link: None })
     }
 }
 
@@ -171,7 +214,14 @@ impl VectorTableBuilder {
         let words = Vocabulary::new(self.rows.keys().map(String::as_str));
         let (scales, rows): (Vec<f32>, Vec<Vec<u8>>) = self.rows.into_values().unzip();
         let values = Tensor::new(Dtype::I8, vec![rows.len(), dimensions], rows.concat());
-        VectorTable { name, words, has_pieces: false, values, scales: Tensor::from_floats(&scales, &[rows.len()]) }
+        VectorTable {
+            name,
+            words,
+            has_pieces: false,
+            values,
+            scales: Tensor::from_floats(&scales, &[rows.len()]),
+            link: None,
+        }
     }
 }
 

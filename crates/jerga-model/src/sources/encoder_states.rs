@@ -20,6 +20,11 @@ impl EncoderStates {
         &self.0
     }
 
+    /// Reads these groups of `layers` instead.
+    pub fn set_layers(&mut self, layers: Vec<Vec<usize>>) {
+        self.0.layers = layers;
+    }
+
     /// The transformer of a network that has this source.
     pub fn encoder<'a>(&self, featurizer: &'a Featurizer) -> &'a Encoder {
         featurizer.encoder.as_ref().expect("the source is enabled")
@@ -35,8 +40,9 @@ impl Source for EncoderStates {
     fn defaults() -> &'static str {
         r#"
 [model.encoder]             # the states of the transformer that training.encoder names
-layers = []                 # groups of layers, as in [[4], [8, 9]]: each group's mean is an input
+layers = []                 # groups of layers, as in [[4], [8, 9]]: each group's mean is an input. With none, see training.encoder.depths
 pooling = "mean"            # of a word's pieces, or its "first"
+restore_case = false        # in a post with no capitals, the encoder reads "miami" as "Miami", which it knows better
 "#
     }
 

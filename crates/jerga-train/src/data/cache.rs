@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use jerga_hub::user_cache;
 use jerga_kernels::Tensor;
 use jerga_model::{Archive, Cause, Fingerprint, PostTensors, post_key};
 use serde::{Deserialize, Serialize};
@@ -17,12 +18,6 @@ use crate::{Error, Event, Monitor, Task, Warning};
 
 const POSTS_IN_A_FILE: usize = 1000;
 const EXTENSION: &str = "jerga-cache";
-
-/// The folder that a user's programs keep their caches in.
-pub(crate) fn user_cache() -> PathBuf {
-    let given = std::env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
-    given.map_or_else(|| std::env::home_dir().unwrap_or_else(std::env::temp_dir).join(".cache"), PathBuf::from)
-}
 
 /// A folder for an encoder's states and a teacher's labels.
 #[derive(Clone, Debug)]

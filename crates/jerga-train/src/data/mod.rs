@@ -4,11 +4,10 @@ pub(crate) mod align;
 pub(crate) mod cache;
 pub(crate) mod examples;
 pub(crate) mod files;
-pub(crate) mod hub;
 pub(crate) mod inputs;
 mod labelled_words;
 mod noise;
-mod pieces;
+pub(crate) mod pieces;
 pub(crate) mod preprocess;
 mod pretrained;
 pub(crate) mod soft_labels;
@@ -61,6 +60,8 @@ pub(crate) struct TrainingData {
     pub(crate) pieces: Option<VectorTable>,
     pub(crate) gazetteer: Option<Gazetteer>,
     pub(crate) encoder: Option<Encoder>,
+    /// The groups of layers that are read of it.
+    pub(crate) layers: Vec<Vec<usize>>,
     /// The network that the run continues from.
     pub(crate) init: Option<Member>,
     /// The types of `init` that the posts were not labelled for.
@@ -103,6 +104,7 @@ impl TrainingData {
         self.tables = featurizer.tables.clone();
         self.gazetteer = featurizer.gazetteer.clone();
         self.encoder = featurizer.encoder.clone();
+        self.layers = featurizer.description.sources.encoder.layers().layers.clone();
         self.init = Some(init);
         let train = std::mem::take(&mut self.train);
         self.train = self.with_inherited_entities(train, threads);

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jerga_encoder::Transformer;
-use jerga_kernels::{Matrix, PackedMatrix, add_scaled, dot, matmul};
-use jerga_model::{VectorTable, VectorTableBuilder, Vocabulary, cut_into_pieces};
+use jerga_kernels::{Matrix, Tensor, add_scaled, dot, matmul};
+use jerga_model::{VectorTable, Vocabulary, cut_into_pieces};
 
 use crate::network::init::orthonormalize;
 
@@ -36,11 +36,8 @@ fn components(rows: &[f32], width: usize, size: usize) -> Vec<f32> {
     basis
 }
 
-struct Piece<'a> {
-    id: u32,
-    text: &'a str,
-    uses: usize,
-}
+/// A piece's text, and its number in the transformer.
+type Piece<'a> = (&'a str, u32);
 
 /// Unless `most` is 0, only that many of the pieces: those that the `forms` use most, with their counts, then those that
 /// the tokenizer lists first.
@@ -49,49 +46,46 @@ fn kept_pieces<'a, 'b>(
     most: usize,
     forms: impl Iterator<Item = (&'b str, usize)>,
 ) -> Vec<Piece<'a>> {
-    let mut pieces: Vec<_> = ids.iter().map(|(text, &id)| Piece { id, text, uses: 0 }).collect();
+    let mut pieces: Vec<(Piece<'_>, usize)> = ids.iter().map(|(text, &id)| ((text.as_str(), id), 0)).collect();
     if (1..pieces.len()).contains(&most) {
         let all = Vocabulary::new(ids.keys().map(String::as_str));
-        forms.for_each(|(form, count)| cut_into_pieces(&all, form, |_, row| pieces[row].uses += count));
-        pieces.sort_unstable_by_key(|piece| (Reverse(piece.uses), piece.id));
+        forms.for_each(|(form, count)| cut_into_pieces(&all, form, |_, row| pieces[row].1 += count));
+        pieces.sort_unstable_by_key(|&((_, id), uses)| (Reverse(uses), id));
         pieces.truncate(most);
     }
-    pieces
+    pieces.into_iter().map(|(piece, _)| piece).collect()
 }
 
-/// A table of `size` columns, or the transformer's if those are fewer. See [`kept_pieces`] for `most` and `forms`.
+/// What narrows the input embeddings of `pieces` to `size` columns, or to the transformer's if those are fewer.
+fn projection_for(transformer: &Transformer, pieces: &[Piece<'_>], size: usize) -> Tensor {
+    let width = transformer.shape().input_width();
+    let size = size.min(width);
+    let sample = pieces.iter().step_by(pieces.len() / SAMPLE + 1);
+    let mut rows = sample.map(|&(_, id)| transformer.embedding(id)).collect::<Vec<_>>().concat();
+    let row_weight = width as f32 / rows.len() as f32;
+    let mut mean = vec![0.0; width];
+    rows.chunks(width).for_each(|row| add_scaled(&mut mean, row_weight, row));
+    rows.chunks_mut(width).for_each(|row| add_scaled(row, -1.0, &mean));
+    let basis = components(&rows, width, size);
+    let with_bias = basis.chunks(width).flat_map(|component| [component, &[-dot(component, &mean)]].concat());
+    Tensor::from_floats(&with_bias.collect::<Vec<_>>(), &[size, width + 1])
+}
+
+/// The projection of a [`table`] that keeps all the pieces.
+pub(crate) fn projection(transformer: &Transformer, size: usize) -> Tensor {
+    projection_for(transformer, &kept_pieces(&transformer.pieces().texts(), 0, std::iter::empty()), size)
+}
+
+/// A table of `size` columns. See [`kept_pieces`] for `most` and `forms`.
 pub(crate) fn table<'a>(
     transformer: &Transformer,
     size: usize,
     most: usize,
     forms: impl Iterator<Item = (&'a str, usize)>,
 ) -> VectorTable {
-    let ids: BTreeMap<String, u32> = transformer.pieces().texts().map(|(id, text)| (text, id)).collect();
+    let ids = transformer.pieces().texts();
     let pieces = kept_pieces(&ids, most, forms);
-    let width = transformer.shape().width;
-    let size = size.min(width);
-
-    let sample = pieces.iter().step_by(pieces.len() / SAMPLE + 1);
-    let mut rows = sample.map(|piece| transformer.embedding(piece.id)).collect::<Vec<_>>().concat();
-    let row_weight = width as f32 / rows.len() as f32;
-    let mut mean = vec![0.0; width];
-    rows.chunks(width).for_each(|row| add_scaled(&mut mean, row_weight, row));
-    rows.chunks_mut(width).for_each(|row| add_scaled(row, -1.0, &mean));
-    let basis = components(&rows, width, size);
-    let bias: Vec<f32> = basis.chunks(width).map(|component| -dot(component, &mean)).collect();
-    let projection = PackedMatrix::new(Matrix::new(&basis, width).transposed());
-
-    let mut table = VectorTableBuilder::default();
-    for pieces in pieces.chunks(1024) {
-        let rows = pieces.iter().map(|piece| transformer.embedding(piece.id)).collect::<Vec<_>>().concat();
-        for (row, piece) in projection.apply(Matrix::new(&rows, width), Some(&bias)).chunks_mut(size).zip(pieces) {
-            // In a word's sum, a piece weighs as much as it has letters.
-            let scale = piece.text.trim().chars().count() as f32 / dot(row, row).sqrt().max(f32::MIN_POSITIVE);
-            row.iter_mut().for_each(|value| *value *= scale);
-            table.add(piece.text, row);
-        }
-    }
-    table.finish(TABLE_NAME.into(), size).of_pieces()
+    VectorTable::from_input_table(TABLE_NAME, transformer, &pieces, &projection_for(transformer, &pieces, size))
 }
 
 #[cfg(test)]

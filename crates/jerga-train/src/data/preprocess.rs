@@ -140,9 +140,8 @@ impl Preprocessor<'_> {
     /// Gives `data` the word pieces and the encoder that `recipe` names.
     fn load_encoder(&self, data: &mut TrainingData, recipe: &Recipe) -> Result<(), Error> {
         let settings = &recipe.training.encoder;
-        let depth = recipe.model.sources.encoder.layers().depth();
         let pieces_size = recipe.model.sources.words.pieces_size;
-        let pretrained::Pretrained { name, transformer } = pretrained::open(&settings.name, depth, self.monitor)?;
+        let pretrained::Pretrained { name, transformer, layers } = pretrained::open(recipe, self.monitor)?;
         let pool = thread_pool(self.threads);
         if pieces_size > 0 {
             let counted = data.corpora().filter(|_| settings.kept_pieces > 0);
@@ -152,12 +151,13 @@ impl Preprocessor<'_> {
             data.pieces = Some(pool.install(|| pieces::table(&transformer, pieces_size, settings.kept_pieces, forms)));
         }
         self.monitor.check_cancelled()?;
-        if depth > 0 {
+        if !layers.is_empty() {
             // An encoder that is fine-tuned is quantised afterwards.
             let precision = if recipe.tunes_encoder() { Precision::F32 } else { settings.precision };
             let calibrated = transformer.with_weights(pool.install(|| transformer.calibrated(precision)));
             let calibrated = calibrated.map_err(|error| EncoderError::from(error).of(&settings.name))?;
             data.encoder = Some(Encoder::new(name, calibrated));
+            data.layers = layers;
         }
         Ok(())
     }
@@ -172,6 +172,7 @@ impl Preprocessor<'_> {
             // They may be those of an earlier recipe.
             data.pieces = None;
             data.encoder = None;
+            data.layers.clear();
             if recipe.uses_encoder() {
                 self.load_encoder(data, recipe)?;
             }
@@ -179,7 +180,8 @@ impl Preprocessor<'_> {
         let Some(encoder) = &data.encoder else { return Ok(()) };
         if !recipe.tunes_encoder() {
             let words = ExampleWords::new(data.corpora().flatten().chain(&data.dev), &data.splitter);
-            let source = StateSource::new(encoder, recipe.model.sources.encoder.layers(), &self.device);
+            let network = recipe.network_with(&data.layers);
+            let source = StateSource::new(encoder, network.sources.encoder.layers(), &self.device);
             let cached = self.cache_states(&source, &words.all())?;
             data.encoder = Some(cached);
         } else if encoder.transformer().weights().is_quantized() {

@@ -1,5 +1,6 @@
 //! The forward pass for training, from a batch to its loss, as a graph of Burn tensors.
 
+mod attention;
 mod dropout;
 pub(crate) mod inherit;
 pub(crate) mod init;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use burn_tensor::Tensor;
-use burn_tensor::activation::softmax;
 use jerga_encoder::{Batch, LayerSelection, Op, Probe, STATE_SCALE, Shape, Transformer, Weight};
 use jerga_kernels::Precision;
 use jerga_model::{Encoder, Parameter, Rows};
 
+use super::attention::self_attention;
 use super::ops::{self, Node, Values};
 use super::{Dropout, Matrices};
 use crate::Device;
@@ -32,7 +32,7 @@ pub(crate) fn top_layers(transformer: &Transformer, layers: usize, device: &Devi
     let weights = transformer.weights();
     let mut matrices = Matrices::new();
     for layer in weights.shape.layers.saturating_sub(layers)..weights.shape.layers {
-        for weight in Weight::all_of(weights.family.layer) {
+        for weight in Weight::all_of((weights.family.layer)(layer)) {
             let [_, width] = weight.shape(&weights.shape);
             let values = Values::from(transposed_if_matrix(weight, &weights.dequantized(layer, weight), width));
             matrices.insert(Parameter::Encoder(layer, weight), values.tensor(device));
@@ -71,33 +71,6 @@ pub(crate) fn states_on_device(
     bytes
 }
 
-/// Self-attention over `rows` of a query, a key and a value, for sequences of these `lengths`.
-fn self_attention(rows: &Node, lengths: &[usize], &Shape { width, heads, .. }: &Shape) -> Node {
-    let longest = lengths.iter().copied().max().unwrap_or(0);
-    let head_width = width / heads;
-    // Each sequence is padded with copies of its last row, which the mask hides.
-    let mut padded_rows = Vec::new();
-    let mut real_rows = Vec::new();
-    let mut mask = Vec::new();
-    for &length in lengths {
-        let start = real_rows.len();
-        real_rows.extend((padded_rows.len()..padded_rows.len() + length).map(|row| row as u32));
-        padded_rows.extend((0..longest).map(|at| (start + at.min(length - 1)) as u32));
-        mask.extend((0..longest).map(|at| if at < length { 0.0 } else { -1e9 }));
-    }
-    let padded = ops::embed(rows, &padded_rows);
-    let [queries, keys, values] = [0, 1, 2].map(|part| {
-        padded
-            .clone()
-            .narrow(1, part * width, width)
-            .reshape([lengths.len(), longest, heads, head_width])
-            .swap_dims(1, 2)
-    });
-    let mask = Values::new(mask, longest).node(&Device::of(rows)).reshape([lengths.len(), 1, 1, longest]);
-    let weights = softmax(queries.matmul(keys.swap_dims(2, 3)) / (head_width as f32).sqrt() + mask, 3);
-    ops::embed(&weights.matmul(values).swap_dims(1, 2).reshape([padded_rows.len(), width]), &real_rows)
-}
-
 /// `rows × gains + shifts`, where `weights` is a row of each.
 fn affine(rows: Node, weights: &Node) -> Node {
     rows * weights.clone().narrow(0, 0, 1) + weights.clone().narrow(0, 1, 1)
@@ -134,7 +107,10 @@ impl<'a> TransformerGraph<'a> {
                 Op::Linear(linear) => {
                     ops::linear(&rows, leaf(Weight::Matrix(linear)), Some(leaf(Weight::Bias(linear))))
                 }
-                Op::SelfAttention => self_attention(&rows, lengths, shape),
+                Op::SelfAttention => self_attention(&rows, lengths, self.transformer, layer),
+                Op::GatedGelu => {
+                    ops::gelu(rows.clone().narrow(1, 0, shape.inner)) * rows.narrow(1, shape.inner, shape.inner)
+                }
                 Op::Gelu => ops::gelu(rows),
                 Op::LayerNorm(norm) => layer_norm(rows, leaf(Weight::Norm(norm)), shape.epsilon),
                 Op::Dropout => dropout.apply(if dropout.rate > 0.0 { DROPOUT } else { 0.0 }, rows),
@@ -159,7 +135,7 @@ impl<'a> TransformerGraph<'a> {
         let lengths: Vec<usize> = batch.sequences.iter().map(Vec::len).collect();
         let mut states = self.constant(frozen_states, width);
         for layer in frozen_layers..layers {
-            states = self.run(self.transformer.weights().family.layer, layer, states, &lengths, dropout);
+            states = self.run((self.transformer.weights().family.layer)(layer), layer, states, &lengths, dropout);
             outputs.push(states.clone());
         }
         outputs
@@ -173,7 +149,7 @@ impl<'a> TransformerGraph<'a> {
         rows: &[usize],
         dropout: &mut Dropout,
     ) -> Node {
-        let batch = Batch::new(self.transformer, posts);
+        let batch = Batch::of_selection(self.transformer, posts, selection);
         let outputs = self.layer_outputs(&batch, dropout);
 
         let pieces: usize = batch.sequences.iter().map(Vec::len).sum();

@@ -21,13 +21,14 @@ use crate::Error;
 
 const TRAINING_DEFAULTS: &str = include_str!("../../recipes/defaults.toml");
 
-const BUILT_IN: [(&str, &str); 7] = [
+const BUILT_IN: [(&str, &str); 8] = [
     ("embedding-attention", include_str!("../../recipes/embedding-attention.toml")),
     ("concat-baseline", include_str!("../../recipes/concat-baseline.toml")),
     ("blstm-cnn", include_str!("../../recipes/blstm-cnn.toml")),
     ("fast", include_str!("../../recipes/fast.toml")),
     ("student", include_str!("../../recipes/student.toml")),
     ("accurate", include_str!("../../recipes/accurate.toml")),
+    ("large", include_str!("../../recipes/large.toml")),
     ("finetune", include_str!("../../recipes/finetune.toml")),
 ];
 
@@ -134,7 +135,20 @@ impl Recipe {
     }
 
     pub(crate) fn reads_encoder_states(&self) -> bool {
-        self.model.sources.encoder.layers().depth() > 0
+        self.model.sources.encoder.layers().depth() > 0 || !self.training.encoder.depths.is_empty()
+    }
+
+    /// The groups of layers that it reads. If it gives them as depths, they are `by_depth`.
+    pub(crate) fn layers(&self, by_depth: impl FnOnce() -> Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+        let numbered = &self.model.sources.encoder.layers().layers;
+        if numbered.is_empty() && self.reads_encoder_states() { by_depth() } else { numbered.clone() }
+    }
+
+    /// Its network, with these groups of an encoder's `layers`.
+    pub(crate) fn network_with(&self, layers: &[Vec<usize>]) -> Description {
+        let mut network = self.model.clone();
+        network.sources.encoder.set_layers(layers.to_vec());
+        network
     }
 
     /// Whether it takes states or word pieces from a transformer.

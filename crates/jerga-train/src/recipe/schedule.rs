@@ -74,6 +74,7 @@ pub(crate) struct PartialSettings {
 #[serde(deny_unknown_fields)]
 pub(crate) struct EncoderSettings {
     pub(crate) name: String,
+    pub(crate) depths: Vec<[f64; 2]>,
     pub(crate) precision: Precision,
     pub(crate) kept_pieces: usize,
     pub(crate) dropout: f64,
@@ -81,10 +82,23 @@ pub(crate) struct EncoderSettings {
     pub(crate) learning_rate: f64,
 }
 
+impl EncoderSettings {
+    /// The groups of layers that its depths stand for, in an encoder that `has` so many. None is empty.
+    pub(crate) fn layers_of(&self, has: usize) -> Vec<Vec<usize>> {
+        let layer = |depth: f64| (depth * has as f64).round() as usize;
+        let group = |&[above, last]: &[f64; 2]| {
+            let last = layer(last).max(1);
+            (last.min(layer(above) + 1)..=last).collect()
+        };
+        self.depths.iter().map(group).collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Noise {
     pub(crate) copies: usize,
+    pub(crate) max_posts: usize,
     pub(crate) ratio: f64,
     pub(crate) case: f64,
     pub(crate) spelling: f64,
@@ -120,6 +134,7 @@ pub(crate) struct Schedule {
     pub(crate) transition_range: f64,
     pub(crate) clip: f64,
     pub(crate) miss_cost: f64,
+    pub(crate) max_recall_bias: u8,
     pub(crate) held_out: f64,
     pub(crate) keep_best: bool,
     pub(crate) per_type: bool,
@@ -138,6 +153,11 @@ pub(crate) struct Schedule {
 impl Schedule {
     /// Names the first setting that is out of range.
     pub(crate) fn validate(&self) -> Result<(), InvalidSetting> {
+        let is_range = |&[above, last]: &[f64; 2]| 0.0 <= above && above <= last && last <= 1.0;
+        if self.encoder.depths.len() > 8 || !self.encoder.depths.iter().all(is_range) {
+            let expected = "up to 8 rising pairs of fractions, as in [[0.5, 0.75]]".into();
+            return Err(InvalidSetting { key: "training.encoder.depths", expected });
+        }
         let ranges = [
             ("training.epochs", self.epochs as f64, 1.0..=1e6),
             ("training.batch_size", self.batch_size as f64, 1.0..=4096.0),
@@ -187,6 +207,16 @@ impl Schedule {
 mod tests {
     use super::*;
     use crate::Recipe;
+
+    #[test]
+    fn layers_follow_the_depth_of_the_encoder() {
+        let layers = |recipe, has| Recipe::load(recipe).unwrap().training.encoder.layers_of(has).concat();
+        assert_eq!(
+            [12, 24, 6, 1].map(|has| layers("accurate", has)),
+            [&[7, 8, 9][..], &[13, 14, 15, 16, 17, 18], &[4, 5], &[1]]
+        );
+        assert_eq!([12, 22].map(|has| layers("finetune", has)), [[12], [22]]);
+    }
 
     #[test]
     fn epochs_follow_the_size_of_the_corpus_and_the_rate_rises_then_falls() {

@@ -54,7 +54,10 @@ impl<'a> Corpus<'a> {
     pub(super) fn all(data: &'a TrainingData, recipe: &Recipe) -> Vec<Self> {
         let mut corpora = Vec::new();
         let mut gold = Mixing::Whole;
-        let mut noisy = Mixing::ratio(recipe.training.noise.ratio);
+        // Copies that were limited in number are not seen more often for that.
+        let is_limited =
+            (1..=data.noisy.len()).contains(&recipe.training.noise.max_posts) && data.noisy.len() < data.train.len();
+        let mut noisy = if is_limited { Mixing::Whole } else { Mixing::ratio(recipe.training.noise.ratio) };
         if let Some(distilled) = &data.distilled {
             let soft_labels = Some(&*distilled.soft_labels);
             corpora.push(Self { soft_labels, ..Self::target(&distilled.posts, Mixing::Whole, data, recipe) });
@@ -111,7 +114,7 @@ fn learnt_words<'a>(
 /// The featurizer of the model.
 pub(super) fn target_featurizer(corpora: &[Corpus<'_>], data: &TrainingData, recipe: &Recipe) -> Featurizer {
     Featurizer {
-        description: recipe.model.clone(),
+        description: recipe.network_with(&data.layers),
         splitter: data.splitter.clone(),
         tables: data.tables.iter().chain(&data.pieces).cloned().collect(),
         words: learnt_words(corpora.iter().filter(|corpus| !corpus.has_own_words(recipe)), data, recipe),

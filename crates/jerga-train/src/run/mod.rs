@@ -32,6 +32,9 @@ const PASS_TOKENS: usize = 8192;
 /// The same, when a transformer is fine-tuned.
 const FINE_TUNING_PASS_TOKENS: usize = 512;
 
+/// A larger bias towards recall must gain this much dev F1 over a smaller one.
+const MIN_BIAS_GAIN: f64 = 0.001;
+
 /// How a run ended.
 pub(crate) enum Outcome {
     Finished(Model),
@@ -157,6 +160,7 @@ impl<'a> Run<'a> {
             let epoch = finished + 1;
             monitor.send(Event::Epoch(EpochReport { epoch, loss, dev_f1, learning_rate, is_best, time, tokens }));
         }
+        self.bias_towards_recall(threads, monitor);
         let model = pool.install(|| self.kept_model(&self.state.fingerprint));
         Ok(Outcome::Finished(model.expect("the first epoch is always kept")))
     }
@@ -273,6 +277,33 @@ impl<'a> Run<'a> {
         let mut score = Score::default();
         self.data.dev.iter().zip(found).for_each(|(post, found)| score.add(post.spans(), &found));
         score.total().f1()
+    }
+
+    /// Lowers the score of `O` in the kept weights by as much as is best on the dev posts. Where most names are new, a
+    /// network misses more of them than it does in training.
+    fn bias_towards_recall(&mut self, threads: NonZeroUsize, monitor: &Monitor<'_>) {
+        let biases = 1..=self.recipe.training.max_recall_bias;
+        let Some(KeptEpoch { epoch, dev_f1: Some(mut best_f1) }) = self.state.stopping.kept else { return };
+        let mut best_bias = 0;
+        let mut weights = self.kept.clone();
+        for bias in biases {
+            for transitions in weights.iter_mut().filter_map(|member| member.get_mut(&Parameter::Transitions)) {
+                let [_, tags] = transitions.dims();
+                Values::edit([transitions], |[scores]| {
+                    scores.iter_mut().step_by(tags).for_each(|to_outside| *to_outside -= 1.0)
+                });
+            }
+            let f1 = self.dev_f1(self.model(&weights, &Provenance::default()), threads);
+            if f1 > best_f1 + MIN_BIAS_GAIN {
+                best_f1 = f1;
+                best_bias = bias;
+                self.kept = weights.clone();
+            }
+        }
+        if best_bias > 0 {
+            self.state.stopping.kept = Some(KeptEpoch { epoch, dev_f1: Some(best_f1) });
+            monitor.send(Event::RecallBias { bias: best_bias, dev_f1: best_f1 });
+        }
     }
 
     /// The model whose members have these `weights`.

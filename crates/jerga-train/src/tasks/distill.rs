@@ -32,7 +32,7 @@ impl<'a> Trainer<'a> {
             return Err(Error::InitConflict);
         }
         let runner = Runner::new(config, monitor)?;
-        let teacher = Model::load(&distill.teacher)?;
+        let teacher = Model::load_watched(&distill.teacher, monitor)?;
         let file = Place::path(&distill.teacher);
         let tags = teacher.first().tags();
         if teacher.members().iter().any(|member| member.tags() != tags) {

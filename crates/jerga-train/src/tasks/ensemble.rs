@@ -94,8 +94,12 @@ pub fn ensemble(config: &EnsembleConfig, monitor: &Monitor<'_>) -> Result<Traine
     files::check_not_an_input(&config.output, files.iter().map(PathBuf::as_path))?;
     let mut candidates = Vec::new();
     for file in &files {
-        candidates
-            .extend(Model::load(file)?.members().iter().map(|network| Candidate { file, network: network.clone() }));
+        candidates.extend(
+            Model::load_watched(file, monitor)?
+                .members()
+                .iter()
+                .map(|network| Candidate { file, network: network.clone() }),
+        );
     }
     let default_top = if config.models.iter().any(|path| path.is_dir()) { TOP_OF_A_FOLDER } else { usize::MAX };
     let chosen = choose(candidates, config.top.map_or(default_top, NonZeroUsize::get))?;

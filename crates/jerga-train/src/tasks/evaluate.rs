@@ -195,7 +195,7 @@ impl Evaluator<'_> {
     fn tag(&self, model: Option<&Path>) -> Result<SystemOutput, Error> {
         let Self { config, monitor, .. } = self;
         let options = &config.reading.options;
-        let mut model = load_model(model)?;
+        let mut model = load_model(model, monitor)?;
         self.compare_labels(&model.labels().iter().filter_map(|label| options.map.apply(label)).collect(), "the model");
         let posts: Vec<_> =
             self.gold.iter().cloned().map(|post| if config.raw { post.without_tokens() } else { post }).collect();

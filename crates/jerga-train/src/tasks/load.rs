@@ -10,10 +10,10 @@ use jerga_model::Model;
 use crate::{Error, Monitor, Warning};
 
 /// The model in the file at `path`, or else the built-in one. This serves the command line, and may change between releases.
-pub fn load_model(path: Option<&Path>) -> Result<Model, Error> {
+pub fn load_model(path: Option<&Path>, monitor: &Monitor<'_>) -> Result<Model, Error> {
     match path {
-        Some(path) => Ok(Model::load(path)?),
-        None => Ok(Model::from_bytes(Arc::new(jerga::BUILT_IN_MODEL)).expect("the built-in model is whole")),
+        Some(path) => Ok(Model::load_watched(path, monitor)?),
+        None => Ok(Model::from_bytes(Arc::new(jerga::BUILT_IN_MODEL), monitor).expect("the built-in model is whole")),
     }
 }
 

@@ -5,6 +5,7 @@ mod distill;
 pub(crate) mod ensemble;
 pub(crate) mod evaluate;
 pub(crate) mod load;
+pub(crate) mod pack;
 mod saving;
 pub(crate) mod sweep;
 pub(crate) mod train;

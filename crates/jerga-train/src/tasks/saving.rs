@@ -84,8 +84,11 @@ pub(super) fn train_and_save(
         return Ok(model);
     }
     match run.train(runner.config.threads, Some(&mut checkpoint), monitor)? {
-        Outcome::Finished(model) => {
-            save(&model, output, monitor)?;
+        Outcome::Finished(trained) => {
+            // If the model cannot be linked, the run is not lost for that.
+            let model = runner.finished(trained.clone());
+            save(model.as_ref().unwrap_or(&trained), output, monitor)?;
+            let model = model?;
             let partial = Some(partial_path(output));
             let partial =
                 partial.filter(|path| Model::load(path).is_ok_and(|model| model.first().provenance().is_interrupted()));

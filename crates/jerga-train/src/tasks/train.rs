@@ -7,8 +7,8 @@ use jerga_corpus::Place;
 use jerga_infer::Predictor;
 use jerga_model::Model;
 
-use super::default_recipe;
 use super::saving::{self, Resume};
+use super::{default_recipe, pack};
 use crate::data::TrainingData;
 use crate::data::inputs::{Inheritance, TrainingInputs};
 use crate::data::preprocess::{Preprocessor, thread_pool};
@@ -63,7 +63,7 @@ impl<'a> Runner<'a> {
             return Err(Error::InitConflict);
         }
         let file = Place::path(path);
-        match Model::load(path)?.members() {
+        match Model::load_watched(path, self.monitor)?.self_contained().members() {
             [network] => Ok(Inheritance::Init { network: Box::new(network.clone()), file }),
             networks => Err(Error::InitIsEnsemble { model: file.to_string(), networks: networks.len() }),
         }
@@ -77,13 +77,20 @@ impl<'a> Runner<'a> {
         };
         // A recipe that is named need not say again what the network reads.
         if let Inheritance::Init { network, .. } = inheritance {
-            recipe.model.units = network.featurizer().description.units;
+            let old = &network.featurizer().description;
+            recipe.model = recipe.network_with(&recipe.layers(|| old.sources.encoder.layers().layers.clone()));
+            recipe.model.units = old.units;
         }
         self.config.adjust(recipe)
     }
 
     /// Checks `recipes`, which are one or more, and reads all that they are to learn from.
     pub(super) fn read(&self, recipes: &[Recipe], inheritance: Inheritance) -> Result<TrainingInputs, Error> {
+        if let Some(recipe) =
+            recipes.iter().find(|recipe| self.config.link_encoder && (recipe.tunes_encoder() || !recipe.uses_encoder()))
+        {
+            return Err(Error::NothingToLink(recipe.name.clone()));
+        }
         let has_teacher = matches!(inheritance, Inheritance::Teacher { .. });
         recipes.iter().try_for_each(|recipe| recipe.check_conflicts(has_teacher))?;
         if let Inheritance::Init { network, file } = &inheritance {
@@ -101,6 +108,11 @@ impl<'a> Runner<'a> {
         let data = &*data;
         Ok(thread_pool(self.config.threads)
             .install(|| Run::new(recipe, data, self.config.seed, &self.preprocessor.device)))
+    }
+
+    /// A run's `model`, as it is to be saved.
+    pub(super) fn finished(&self, model: Model) -> Result<Model, Error> {
+        if self.config.link_encoder { pack::linked(model, None, self.monitor) } else { Ok(model) }
     }
 
     /// Takes `run` to its end, and writes nothing.
@@ -137,7 +149,7 @@ impl<'a> Trainer<'a> {
         let resume = if runner.config.resume { Resume::Yes } else { Resume::No };
         let model = match &runner.config.output {
             Some(output) => saving::train_and_save(&runner, run, output, resume)?,
-            None => runner.train_in_memory(run)?,
+            None => runner.finished(runner.train_in_memory(run)?)?,
         };
         Ok(Trained(model))
     }

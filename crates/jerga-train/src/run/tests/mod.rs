@@ -82,9 +82,13 @@ fn with_preprocessor<T>(work: impl FnOnce(&Preprocessor<'_>) -> T) -> T {
 }
 
 /// `data`, with what `recipe` takes from a tiny transformer.
-fn prepared(recipe: &Recipe, mut data: TrainingData) -> TrainingData {
+fn prepared(recipe: &Recipe, data: TrainingData) -> TrainingData {
+    prepared_with(|folder| tiny::write(folder, "xlm-roberta"), recipe, data)
+}
+
+fn prepared_with(write: impl Fn(&std::path::Path), recipe: &Recipe, mut data: TrainingData) -> TrainingData {
     let folder = tempfile::tempdir().unwrap();
-    tiny::write(folder.path(), "xlm-roberta");
+    write(folder.path());
     let mut recipe = recipe.clone();
     recipe.training.encoder.name = folder.path().display().to_string();
     with_preprocessor(|preprocessor| preprocessor.prepare(&mut data, &recipe)).unwrap();

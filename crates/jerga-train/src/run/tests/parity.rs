@@ -80,7 +80,12 @@ fn score_gaps(recipe: &Recipe, data: &TrainingData, precision: Precision) -> Vec
 /// How far the states that a graph on `device` gives are from tagging's, in steps of their bytes.
 fn states_gap(precision: &str, device: &Device) -> i32 {
     let recipe = recipe("accurate", &[&format!("training.encoder.precision={precision}")]);
-    let encoder = prepared(&recipe, data(false)).encoder.unwrap();
+    let saved = tiny::SAVED.map(|name| prepared_with(|folder| tiny::write_saved(folder, name), &recipe, data(false)));
+    let all = saved.into_iter().chain([prepared(&recipe, data(false))]);
+    all.map(|data| encoder_gap(&data.encoder.unwrap(), &recipe, device)).max().unwrap()
+}
+
+fn encoder_gap(encoder: &jerga_model::Encoder, recipe: &Recipe, device: &Device) -> i32 {
     let selection = recipe.model.sources.encoder.layers();
     let posts = [vec!["vamos", "a", "Nueva", "York"], vec!["Messi"]];
     let weights = transformer::top_layers(encoder.transformer(), usize::MAX, device);

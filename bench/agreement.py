@@ -18,7 +18,13 @@ from seqeval.scheme import BILOU, IOB2, IOBES
 from transformers import AutoModel, AutoTokenizer
 
 FIGURES = ["accuracy", "precision", "recall", "f1"]
-ENCODERS = ["FacebookAI/xlm-roberta-base", "FacebookAI/roberta-base", "google-bert/bert-base-multilingual-cased"]
+ENCODERS = [
+    "FacebookAI/xlm-roberta-base",
+    "FacebookAI/roberta-base",
+    "google-bert/bert-base-multilingual-cased",
+    "distilbert/distilbert-base-uncased",
+    "answerdotai/ModernBERT-base",
+]
 
 
 def example(name: str, *given: object) -> str:
@@ -98,6 +104,8 @@ def transformers(data: Path, folder: Path) -> None:
     for name in ENCODERS:
         files = snapshot_download(name, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"])
         model, tokenizer = AutoModel.from_pretrained(files), AutoTokenizer.from_pretrained(files, add_prefix_space=True)
+        # jerga leaves out the normalisation after ModernBERT's last layer.
+        model.final_norm = torch.nn.Identity()
         found, same, exact = records(example("states", files, folder / "words.txt")), 0, []
         for post, ours in zip(posts, found, strict=True):
             same += ours["pieces"] == tokenizer(post["tokens"], is_split_into_words=True)["input_ids"]

@@ -17,7 +17,7 @@ ABLATED = ["tweebank", "wnut17"]
 
 def interval(reports: list[Any]) -> str:
     """Half the width of the 95% interval over posts, as a mean of the seeds."""
-    return f"±{statistics.mean(50 * (scores['interval'][1] - scores['interval'][0]) for scores in reports):.1f}"
+    return f"±{statistics.mean(50 * (scores['f1_interval'][1] - scores['f1_interval'][0]) for scores in reports):.1f}"
 
 
 class Large(Runs):

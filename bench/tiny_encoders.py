@@ -1,6 +1,7 @@
 """Saves the tiny checkpoints that jerga-encoder's tests run, each with the states that `transformers` gives.
 
 `transformers` 4 saves the two BERTs with relative positions, which no later one has. A later one saves the others.
+The fixture of a linked model holds the checksum of `distilbert`, so commit no change to that one.
 """
 
 import json

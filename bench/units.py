@@ -74,7 +74,7 @@ def hashtags(runs: Runs) -> None:
 
 
 def speed(runs: Runs) -> None:
-    """The two kinds take turns, on one thread. `fast` is the recipe in which cutting is the largest part of the time."""
+    """The models take turns, on one thread. `fast` is the recipe in which cutting is the largest part of the time."""
     rows = []
     for recipe, count in [("fast", 100_000), ("accurate", 1000)]:
         posts = runs.folder / "speed.txt"

@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 JERGA = Path(sys.executable).with_name("jerga")
 TINY = ROOT / "crates/jerga/tests/fixtures/v1-embedding-attention.jerga"
+UNITS = ROOT / "crates/jerga/tests/fixtures/v2-fast.jerga"
 EXAMPLES = ROOT / "examples"
 POSTS = [
     "😂👍🏿 mañana vamos a Miami con Shakira",
@@ -46,6 +47,18 @@ def expected():
     entities = tagged(POSTS)
     assert {"Miami", "Shakira", "Barack Obama"} <= {entity["text"] for post in entities for entity in post}
     return entities
+
+
+@pytest.fixture
+def linked(tmp_path, monkeypatch):
+    """A model that reads units and is linked to a tiny encoder, with nothing in its cache."""
+    encoder = shutil.copytree(ROOT / "crates/jerga-encoder/tests/checkpoints/distilbert", tmp_path / "encoder")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    model = tmp_path / "linked.jerga"
+    small = ["--set=model.hidden=[16]", "--set=training.learning_rate=0.01", "--set=training.units.common_words=300"]
+    jerga_command("train", EXAMPLES / "posts.conll", "--encoder", encoder, "--link-encoder", *small, "-o", model)
+    shutil.rmtree(tmp_path / "cache")
+    return model
 
 
 class Service:

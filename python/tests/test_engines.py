@@ -6,9 +6,11 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import POSTS, TINY, tagged
+from conftest import POSTS as PLAIN_POSTS
+from conftest import TINY, tagged
 
-TEXTS = [*POSTS, None] * 50
+POSTS = [*PLAIN_POSTS, "vamos a #Miami"]
+TEXTS = [*POSTS, None] * 44
 
 
 @pytest.fixture
@@ -23,10 +25,10 @@ def folder(tmp_path):
 def check(path, *flags):
     table = pq.read_table(path).sort_by("id")
     assert table["body"].to_pylist() == TEXTS
-    assert table["entities"].to_pylist() == [*tagged(POSTS, *flags), None] * 50
+    assert table["entities"].to_pylist() == [*tagged(POSTS, *flags), None] * 44
 
 
-def test_spark(folder, monkeypatch):
+def test_spark(folder, linked, monkeypatch):
     import jerga.spark
     from pyspark.sql import SparkSession
 
@@ -45,13 +47,15 @@ def test_spark(folder, monkeypatch):
 
         assert tuple(spark.range(1).mapInArrow(loads, "hits long, misses long").collect()[0]) == (5, 1)
         jerga.spark.tag(frame, column="body").write.parquet(str(folder / "built-in"))
+        jerga.spark.tag(frame, jerga.load(linked, hashtags=False), column="body").write.parquet(str(folder / "linked"))
         with pytest.raises(ValueError, match="no column 'text'"):
             jerga.spark.tag(frame)
     check(folder / "tiny", "--model", TINY)
     check(folder / "built-in")
+    check(folder / "linked", "--model", linked, "--no-hashtags")
 
 
-def test_ray(folder, monkeypatch):
+def test_ray(folder, linked, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     # One machine, on the loopback alone.
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
@@ -63,5 +67,5 @@ def test_ray(folder, monkeypatch):
 
     with ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=200 << 20):
         posts = ray.data.read_parquet(os.fspath(folder / "in"))
-        jerga.ray.tag(posts, TINY, column="body", batch_size=50).write_parquet(str(folder / "tiny"))
-    check(folder / "tiny", "--model", TINY)
+        jerga.ray.tag(posts, linked, column="body", batch_size=50).write_parquet(str(folder / "linked"))
+    check(folder / "linked", "--model", linked)

@@ -16,7 +16,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import spacy
-from conftest import POSTS, TINY, jerga_command, tagged
+from conftest import POSTS, TINY, UNITS, jerga_command, tagged
 
 TAGGER = jerga.load()
 
@@ -33,6 +33,27 @@ def test_entities_are_the_command_lines_and_slice_the_text(expected):
     assert plain(TAGGER.tag_batch(iter(POSTS))) == plain(map(TAGGER.tag, POSTS)) == expected
     assert all(post[found.start : found.end] == found.text for post in POSTS for found in TAGGER.tag(post))
     assert plain(jerga.load(TINY, threads=1).tag_batch(POSTS)) == tagged(POSTS, "--model", TINY)
+
+
+def test_options_reach_a_pickle_spacy_and_scoring():
+    text = "vamos a #Miami"
+    whole = jerga.load(UNITS, hashtags=False)
+    assert [found.text for found in jerga.load(UNITS).tag(text)] == ["Miami"]
+    assert not whole.tag(text) and not pickle.loads(pickle.dumps(whole)).tag(text)
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("jerga", config={"model": str(UNITS), "hashtags": False})
+    assert not nlp(text).ents
+    gold = [{"text": text, "entities": [[9, 14, "LOC"]]}]
+    assert [jerga.evaluate(gold, model)["f1"] for model in [UNITS, whole]] == [1, 0]
+
+
+def test_a_linked_model_loads_unless_its_encoder_is_gone(linked):
+    found = plain(pickle.loads(pickle.dumps(jerga.load(linked))).tag_batch(POSTS))
+    assert any(found) and found == tagged(POSTS, "--model", linked)
+    for folder in ["cache", "encoder"]:
+        shutil.rmtree(linked.with_name(folder))
+    with pytest.raises(jerga.Error, match="linked to the encoder"):
+        jerga.load(linked)
 
 
 def test_tokens_are_kept_and_counted():

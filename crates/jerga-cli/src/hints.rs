@@ -89,7 +89,7 @@ fn for_training_error(error: &Error) -> Option<String> {
         Error::Encoder { cause: EncoderError::NotTheModels, .. } => {
             "leave out --link-encoder, or name the model's own encoder with `jerga pack --encoder`"
         }
-        Error::NothingToLink(_) => "leave out --link-encoder",
+        Error::NothingToLink { .. } => "leave out --link-encoder",
         Error::Model(jerga_model::Error { cause: jerga_model::Cause::Link { .. }, .. }) => {
             "where the encoder can be had, `jerga pack MODEL -o OTHER` makes a model that needs nothing else"
         }

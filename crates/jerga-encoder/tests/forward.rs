@@ -112,6 +112,17 @@ fn weights_that_are_damaged_or_missing_are_named() {
 }
 
 #[test]
+fn a_post_with_no_capitals_gets_those_that_the_tokenizer_knows_better() {
+    let transformer = load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/checkpoints/distilbert")).unwrap();
+    let posts = [vec!["the", "miami", "con"], vec!["The", "miami"]];
+    let pieces = |restore_case| {
+        Batch::of_selection(&transformer, &posts, &LayerSelection { restore_case, ..selection() }).sequences
+    };
+    assert_eq!(pieces(false), [vec![0, 9, 8, 5, 2], vec![0, 10, 8, 2]]);
+    assert_eq!(pieces(true), [vec![0, 9, 7, 5, 2], vec![0, 10, 8, 2]]);
+}
+
+#[test]
 fn eight_bits_give_nearly_the_same_states() {
     let posts = [vec!["vamos", "a", "Miami", "tonight"]];
     let [exact, quantized] =

@@ -276,7 +276,7 @@ impl Unpacker<'_> {
             return Ok(Splitter::Tokens);
         }
         let UnitsHeader { cut, statistics } = header.units.as_ref().ok_or(Damage::MissingResource(WHAT))?;
-        Ok(Splitter::Units(UnitRules { kinds: *cut, words: resource(&self.statistics, *statistics, WHAT)? }))
+        Ok(Splitter::Units(UnitRules { kinds: *cut, words: resource(&self.statistics, *statistics, WHAT)? }.into()))
     }
 
     fn encoder(&self, header: &MemberHeader) -> Result<Option<Encoder>, Damage> {

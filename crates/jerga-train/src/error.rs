@@ -52,8 +52,8 @@ pub enum Error {
     PerTypeConflict { recipe: String, conflict: &'static str },
     #[error("the recipe {recipe} has no use for an encoder")]
     UnusedEncoder { recipe: String },
-    #[error("{0}: it has no frozen encoder and no word pieces, so there is nothing to link to")]
-    NothingToLink(String),
+    #[error("{what}: {reason}, so there is nothing to link to")]
+    NothingToLink { what: String, reason: &'static str },
     #[error("{name}: an encoder in int8 cannot be trained")]
     QuantizedEncoder { name: String },
 

@@ -106,3 +106,16 @@ fn an_encoder_that_is_not_the_models_own_is_refused() {
     desk.remove("tiny");
     desk.fails("tag posts.conll -m a.jerga", "tiny: no such file or folder");
 }
+
+/// The file is never made again: a release that cannot read it has broken its promise.
+#[test]
+fn a_linked_model_of_format_2_gives_the_entities_that_it_always_gave() {
+    let desk = Desk::new();
+    let crates = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    for file in ["config.json", "tokenizer.json", "model.safetensors"] {
+        let content = std::fs::read(crates.join("jerga-encoder/tests/checkpoints/distilbert").join(file)).unwrap();
+        desk.write(&format!("hub/models--us--tiny/snapshots/{COMMIT}/{file}"), content);
+    }
+    desk.write("a.jerga", std::fs::read(crates.join("jerga/tests/fixtures/v2-linked.jerga")).unwrap());
+    assert_eq!(desk.pipe("tag -m a.jerga", "vamos a Miami con Shakira").entities(), ["Miami/LOC Shakira/PER"]);
+}

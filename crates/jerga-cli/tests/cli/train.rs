@@ -155,3 +155,16 @@ fn the_best_of_an_ensemble_keep_every_label() {
 fn a_build_without_a_gpu_back_end_says_so_before_it_reads_anything() {
     Desk::new().fails("train missing.conll --device gpu -o a.jerga", "--features cuda or --features wgpu");
 }
+
+#[test]
+fn a_bias_towards_recall_is_chosen_on_the_dev_posts_and_saved() {
+    let desk = Desk::new();
+    let train = "train posts.conll --dev posts.conll --recipe tiny.toml --epochs 2 -o a.jerga";
+    let recall_after = |flags: &str| {
+        let log = desk.ok(&format!("{train}{flags}")).err;
+        assert_eq!(log.contains("towards recall"), !flags.is_empty(), "{log}");
+        assert_eq!(desk.ok("info a.jerga --json").json()["members"][0]["dev_f1"], desk.score("posts.conll", "/f1"));
+        desk.score("posts.conll", "/recall")
+    };
+    assert!(recall_after("") < recall_after(" --set training.max_recall_bias=8"));
+}

@@ -65,6 +65,20 @@ fn a_name_is_found_without_its_affixes_though_whole_words_were_labelled() {
 }
 
 #[test]
+fn a_span_of_whole_units_is_no_fault_and_shows_what_its_offsets_count() {
+    let desk = Desk::new();
+    let posts = [("😂 #VivaMessiForever", 7, 12), ("😂 #VivaMessiForever", 8, 13), ("بمصر", 1, 4), ("Messi'nin", 0, 5)];
+    desk.write(
+        "a.jsonl",
+        posts
+            .map(|(text, start, end)| format!("{}\n", json!({"text": text, "entities": [[start, end, "X"]]})))
+            .concat(),
+    );
+    assert!(desk.ok("check a.jsonl").out.contains(" 0 errors"));
+    assert_eq!(desk.ok("convert a.jsonl --to jsonl").entities(), ["Messi/X", "Messi/X", "مصر/X", "Messi/X"]);
+}
+
+#[test]
 fn autolabel_finds_listed_names_among_units() {
     let desk = Desk::new();
     desk.write("lists/LOC.txt", "Notre Dame\nمصر\n北京\n");

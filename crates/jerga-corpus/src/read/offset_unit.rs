@@ -14,6 +14,8 @@ enum Fit {
     /// One is outside the text, or is not the text that it says it is.
     None,
     CutsWords,
+    /// They cut words only between their units, as in `#VivaMessi`.
+    Units,
     /// They cut no word, but may cut a token such as a hashtag.
     Words,
     Tokens,
@@ -23,6 +25,8 @@ fn fit(spans: &[RawSpan], text: &str, tokens: &[Range<usize>], unit: OffsetUnit)
     let map = OffsetMap::new(text, unit);
     let is_in_word =
         |at: usize| text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric);
+    let units = jerga_text::units(text, tokens);
+    let is_in_unit = |at: usize| is_in_word(at) && units.binary_search_by_key(&at, |unit| unit.range.start).is_err();
     let of_piece = |piece: Range<usize>| {
         let name = &text[piece.clone()];
         let starts_token = tokens.binary_search_by_key(&piece.start, |token| token.start).is_ok();
@@ -30,7 +34,8 @@ fn fit(spans: &[RawSpan], text: &str, tokens: &[Range<usize>], unit: OffsetUnit)
         match () {
             () if name.trim() != name || !name.contains(char::is_alphanumeric) => Fit::CutsWords,
             () if starts_token && ends_token => Fit::Tokens,
-            () if is_in_word(piece.start) || is_in_word(piece.end) => Fit::CutsWords,
+            () if is_in_unit(piece.start) || is_in_unit(piece.end) => Fit::CutsWords,
+            () if is_in_word(piece.start) || is_in_word(piece.end) => Fit::Units,
             () => Fit::Words,
         }
     };
@@ -54,7 +59,7 @@ pub(super) fn choose(spans: &[RawSpan], text: &str, context: &mut Context) -> Of
     let tokens = jerga_text::tokenize(text);
     let [chars, utf16] = [OffsetUnit::Chars, OffsetUnit::Utf16].map(|unit| fit(spans, text, &tokens, unit));
     let better = if utf16 > chars { OffsetUnit::Utf16 } else { OffsetUnit::Chars };
-    if chars != utf16 && chars.max(utf16) >= Fit::Words {
+    if chars != utf16 && chars.max(utf16) >= Fit::Units {
         context.evident_unit = Some(better);
         return better;
     }
@@ -62,7 +67,7 @@ pub(super) fn choose(spans: &[RawSpan], text: &str, context: &mut Context) -> Of
         return OffsetUnit::Chars;
     }
     let unit = if chars == utf16 { context.evident_unit.unwrap_or(context.usual_unit) } else { better };
-    let action = match (chars >= Fit::Words, unit) {
+    let action = match (chars >= Fit::Units, unit) {
         (true, OffsetUnit::Utf16) => "both fit the words, and UTF-16 was taken",
         (true, _) => "both fit the words, and characters were taken",
         (false, OffsetUnit::Utf16) => "neither fits the words, and UTF-16 was taken",

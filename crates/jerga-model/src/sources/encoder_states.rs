@@ -20,9 +20,9 @@ impl EncoderStates {
         &self.0
     }
 
-    /// Reads these groups of `layers` instead.
-    pub fn set_layers(&mut self, layers: Vec<Vec<usize>>) {
-        self.0.layers = layers;
+    /// The same, to be changed.
+    pub fn layers_mut(&mut self) -> &mut LayerSelection {
+        &mut self.0
     }
 
     /// The transformer of a network that has this source.

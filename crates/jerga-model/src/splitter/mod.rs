@@ -55,7 +55,7 @@ pub enum Splitter {
     #[default]
     Tokens,
     /// The units of tokens, in plain letters.
-    Units(UnitRules),
+    Units(Box<UnitRules>),
 }
 
 impl Splitter {
@@ -76,7 +76,7 @@ impl Splitter {
     pub fn read<'a>(&self, text: &'a str, tokens: &[Range<usize>]) -> Sequence<'a> {
         match self {
             Self::Tokens => Sequence::of_tokens(text, tokens),
-            Self::Units(rules) => Sequence::of_units(text, tokens, rules),
+            Self::Units(rules) => Sequence::of_units(text, tokens, &**rules),
         }
     }
 
@@ -100,7 +100,7 @@ mod tests {
         let entries = common.map(|word| (word, false)).into_iter().chain([("rabi", true), ("messi", true)]);
         let words = entries.map(|(word, is_name)| (word.to_owned(), WordEntry { cost: 6.0, is_name })).collect();
         let kinds = CutKinds { hashtags: true, handles, glued_names: true };
-        let splitter = Splitter::Units(UnitRules { kinds, words: WordStatistics::new(&words) });
+        let splitter = Splitter::Units(UnitRules { kinds, words: WordStatistics::new(&words) }.into());
         splitter.read(text, &splitter.tokenize(text)).all().join(" ").replace(ATTACHED, "+")
     }
 

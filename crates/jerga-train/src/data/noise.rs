@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jerga_corpus::{Document, Label, Span};
 use jerga_text::is_apostrophe;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 use crate::recipe::schedule::Noise;
@@ -148,13 +148,7 @@ pub(crate) fn copies(posts: &[Document], noise: &Noise) -> Vec<Document> {
     }
     let pool = Pool::new(posts);
     let originals = (0..noise.copies).flat_map(|_| posts).enumerate();
-    let mut copies: Vec<Document> =
-        originals.filter_map(|(number, post)| copy(post, &pool, noise, &mut random(0, "noise", number))).collect();
-    if (1..copies.len()).contains(&noise.max_posts) {
-        copies.shuffle(&mut random(0, "kept noise", 0));
-        copies.truncate(noise.max_posts);
-    }
-    copies
+    originals.filter_map(|(number, post)| copy(post, &pool, noise, &mut random(0, "noise", number))).collect()
 }
 
 #[cfg(test)]
@@ -167,7 +161,7 @@ mod tests {
 
     fn typed(case: f64, spelling: f64, names: f64) -> BTreeSet<String> {
         let posts = "en O\nNueva B-LOC\nYork I-LOC\ncon O\nAna B-PER\n\nLima B-LOC\n! O\n";
-        copies_of(posts, &Noise { copies: 60, max_posts: 0, ratio: 1.0, case, spelling, names, affixes: 0.0 })
+        copies_of(posts, &Noise { copies: 60, ratio: 1.0, case, spelling, names, affixes: 0.0 })
     }
 
     fn copies_of(posts: &'static str, noise: &Noise) -> BTreeSet<String> {
@@ -184,7 +178,7 @@ mod tests {
 
     #[test]
     fn an_affix_stays_outside_the_name_that_it_is_attached_to() {
-        let noise = Noise { copies: 60, max_posts: 0, ratio: 1.0, case: 0.0, spelling: 0.0, names: 0.0, affixes: 1.0 };
+        let noise = Noise { copies: 60, ratio: 1.0, case: 0.0, spelling: 0.0, names: 0.0, affixes: 1.0 };
         assert!(copies_of("القدس B-LOC\n", &noise).iter().eq(["ب[القدس LOC]", "ل[لقدس LOC]", "و[القدس LOC]"]));
         assert!(copies_of("Ankara'da B-LOC\n\nLima B-LOC\n", &noise).iter().eq(["[Lima LOC]'da"]));
     }

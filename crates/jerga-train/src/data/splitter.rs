@@ -100,7 +100,7 @@ pub(crate) fn learn(posts: &[Document], recipe: &Recipe) -> Splitter {
         handles: is_worth_cutting(posts, ['@', '＠'], settings.min_labelled),
         glued_names: recipe.training.split_glued_names,
     };
-    Splitter::Units(UnitRules { kinds, words: statistics(posts, settings.common_words) })
+    Splitter::Units(UnitRules { kinds, words: statistics(posts, settings.common_words) }.into())
 }
 
 #[cfg(test)]

@@ -12,6 +12,9 @@ use super::ops::{self, Node, Values};
 use super::{Dropout, Matrices};
 use crate::Device;
 
+/// What the name of an encoder that has been trained ends with.
+pub(crate) const FINE_TUNED: &str = ", fine-tuned";
+
 /// The dropout rate that BERT and its kin were trained with.
 const DROPOUT: f64 = 0.1;
 
@@ -53,7 +56,7 @@ pub(crate) fn fine_tuned(encoder: &Encoder, trained: &Matrices, precision: Preci
     }
     let tuned = encoder.transformer().with_weights(weights);
     let calibrated = tuned.and_then(|tuned| tuned.with_weights(tuned.calibrated(precision)));
-    Encoder::new(format!("{}, fine-tuned", encoder.name()), calibrated.expect("training changes no shape"))
+    Encoder::new(format!("{}{FINE_TUNED}", encoder.name()), calibrated.expect("training changes no shape"))
 }
 
 /// What [`Transformer::states`] gives, but from the `weights` of all the layers, on whatever device they are.

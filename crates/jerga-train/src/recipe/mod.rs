@@ -147,7 +147,7 @@ impl Recipe {
     /// Its network, with these groups of an encoder's `layers`.
     pub(crate) fn network_with(&self, layers: &[Vec<usize>]) -> Description {
         let mut network = self.model.clone();
-        network.sources.encoder.set_layers(layers.to_vec());
+        network.sources.encoder.layers_mut().layers = layers.to_vec();
         network
     }
 

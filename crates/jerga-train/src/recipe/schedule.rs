@@ -98,7 +98,6 @@ impl EncoderSettings {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Noise {
     pub(crate) copies: usize,
-    pub(crate) max_posts: usize,
     pub(crate) ratio: f64,
     pub(crate) case: f64,
     pub(crate) spelling: f64,

@@ -54,10 +54,7 @@ impl<'a> Corpus<'a> {
     pub(super) fn all(data: &'a TrainingData, recipe: &Recipe) -> Vec<Self> {
         let mut corpora = Vec::new();
         let mut gold = Mixing::Whole;
-        // Copies that were limited in number are not seen more often for that.
-        let is_limited =
-            (1..=data.noisy.len()).contains(&recipe.training.noise.max_posts) && data.noisy.len() < data.train.len();
-        let mut noisy = if is_limited { Mixing::Whole } else { Mixing::ratio(recipe.training.noise.ratio) };
+        let mut noisy = Mixing::ratio(recipe.training.noise.ratio);
         if let Some(distilled) = &data.distilled {
             let soft_labels = Some(&*distilled.soft_labels);
             corpora.push(Self { soft_labels, ..Self::target(&distilled.posts, Mixing::Whole, data, recipe) });

@@ -7,14 +7,17 @@ use jerga_encoder::{Checkpoint, Files, LayerSelection, Pooling};
 use jerga_model::{Encoder, Link, LinkedPieces, Model, Provenance, VectorTable};
 
 use crate::data::pieces;
-use crate::{EncoderError, Error, Monitor};
+use crate::network::transformer::FINE_TUNED;
+use crate::{EncoderError, Error, Monitor, Recipe};
 
 /// Two encoders are the same if their states for these words are this close, as a mean, in steps of their bytes.
-/// Quantising on another kind of CPU moves a state by a step or two, and fine-tuning by ten.
+/// They need not be equal, since the model's may have been quantised on another kind of CPU.
 const PROBE: [&str; 9] = ["Ana", "works", "at", "the", "UN", "en", "Nueva", "York", "!"];
 const SAME_STATES: f64 = 3.0;
 /// The same for the bytes of two tables of word pieces.
 const SAME_PIECES: f64 = 0.5;
+
+const NO_ENCODER: &str = "it has no encoder and no word pieces";
 
 /// Which model to save again, and how. Start from [`new`](Self::new).
 #[derive(Clone, Debug)]
@@ -51,9 +54,28 @@ pub fn pack(config: &PackConfig, monitor: &Monitor<'_>) -> Result<(), Error> {
     if !featurizers
         .any(|featurizer| featurizer.encoder.is_some() || featurizer.tables.iter().any(VectorTable::has_pieces))
     {
-        return Err(Error::NothingToLink(config.model.display().to_string()));
+        return Err(Error::NothingToLink { what: config.model.display().to_string(), reason: NO_ENCODER });
     }
     Ok(linked(model, config.encoder.as_deref(), monitor)?.save(&config.output)?)
+}
+
+/// Refuses, before any slow work, a recipe whose model could not be linked.
+pub(super) fn check_linkable(recipe: &Recipe) -> Result<(), Error> {
+    let settings = &recipe.training.encoder;
+    let reason = if recipe.tunes_encoder() {
+        "it fine-tunes its encoder"
+    } else if recipe.reads_encoder_states() {
+        return Ok(());
+    } else if !recipe.uses_encoder() {
+        NO_ENCODER
+    } else if settings.kept_pieces > 0 {
+        "it keeps only some of an encoder's word pieces"
+    } else if Path::new(&settings.name).is_file() {
+        "it takes its word pieces from a model, and not from a checkpoint"
+    } else {
+        return Ok(());
+    };
+    Err(Error::NothingToLink { what: recipe.name.clone(), reason })
 }
 
 fn mean_gap(first: &[u8], second: &[u8]) -> f64 {
@@ -62,6 +84,9 @@ fn mean_gap(first: &[u8], second: &[u8]) -> f64 {
 }
 
 fn linked_encoder(held: &Encoder, link: &Link, monitor: &Monitor<'_>) -> Result<Encoder, EncoderError> {
+    if held.name().ends_with(FINE_TUNED) {
+        return Err(EncoderError::NotTheModels);
+    }
     let shape = held.transformer().shape();
     let linked = link.encoder(held.name(), shape.layers, held.precision(), monitor)?;
     let last_layer = LayerSelection { layers: vec![vec![shape.layers]], pooling: Pooling::Mean, restore_case: false };

@@ -79,6 +79,7 @@ impl<'a> Runner<'a> {
         if let Inheritance::Init { network, .. } = inheritance {
             let old = &network.featurizer().description;
             recipe.model = recipe.network_with(&recipe.layers(|| old.sources.encoder.layers().layers.clone()));
+            recipe.model.sources.encoder.layers_mut().restore_case = old.sources.encoder.layers().restore_case;
             recipe.model.units = old.units;
         }
         self.config.adjust(recipe)
@@ -86,10 +87,8 @@ impl<'a> Runner<'a> {
 
     /// Checks `recipes`, which are one or more, and reads all that they are to learn from.
     pub(super) fn read(&self, recipes: &[Recipe], inheritance: Inheritance) -> Result<TrainingInputs, Error> {
-        if let Some(recipe) =
-            recipes.iter().find(|recipe| self.config.link_encoder && (recipe.tunes_encoder() || !recipe.uses_encoder()))
-        {
-            return Err(Error::NothingToLink(recipe.name.clone()));
+        if self.config.link_encoder {
+            recipes.iter().try_for_each(pack::check_linkable)?;
         }
         let has_teacher = matches!(inheritance, Inheritance::Teacher { .. });
         recipes.iter().try_for_each(|recipe| recipe.check_conflicts(has_teacher))?;

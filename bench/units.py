@@ -13,6 +13,7 @@ from runs import Runs, figure, options
 
 UNSPACED = ["weibo", "stockmark-ja", "thai-ner"]
 SPACED = ["arabic", "btc", "tweebank", "wnut17", "calcs-engspa"]
+CALCS_POSTS = 5000
 
 
 def with_signs_joined(runs: Runs, path: Path) -> Path:
@@ -30,6 +31,8 @@ def with_signs_joined(runs: Runs, path: Path) -> Path:
 def split(runs: Runs, corpus: str, name: str) -> Path:
     if corpus in UNSPACED:
         return runs.data / "spans" / corpus / f"{name}.jsonl"
+    if corpus == "calcs-engspa" and name == "train":
+        return runs.sample(corpus, CALCS_POSTS)
     return with_signs_joined(runs, runs.split(corpus, name)) if corpus == "btc" else runs.split(corpus, name)
 
 

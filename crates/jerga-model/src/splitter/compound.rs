@@ -14,6 +14,8 @@ const UNKNOWN_LETTER: f32 = 2.5;
 const WORD: f32 = 1.0;
 /// For a word such as `NYCMarathon`, if it is unknown and if it is known.
 const MIXED_CASE: [f32; 2] = [10.0, 3.0];
+/// For a word such as `iPhone`.
+const INNER_CAPITAL: f32 = 3.0;
 /// For a cut before a small letter in a part that starts with a capital, if it is alone and if it has neighbours.
 const UNMARKED_CUT: [f32; 2] = [3.0, 6.0];
 
@@ -36,6 +38,12 @@ fn word_cost(entry: Option<WordEntry>, letters: usize) -> f32 {
         _ => 0.0,
     };
     cost + for_shortness + WORD
+}
+
+/// Whether `word` is known, and far likelier than its two parts on either side of `at`.
+pub(super) fn is_one_word(words: &WordStatistics, word: &str, at: usize) -> bool {
+    let cost = |part: &str| word_cost(words.find(part), part.chars().count());
+    words.find(word).is_some() && cost(word) + INNER_CAPITAL < cost(&word[..at]) + cost(&word[at..])
 }
 
 /// The words of a `part` of a hashtag. Only letters that have a case are cut: other scripts mark words with underscores.

@@ -33,6 +33,10 @@ impl Cuts for UnitRules {
         if sign == '#' { self.kinds.hashtags } else { self.kinds.handles }
     }
 
+    fn is_one_word(&self, word: &str, at: usize) -> bool {
+        compound::is_one_word(&self.words, word, at)
+    }
+
     fn words_in<'a>(&self, part: &'a str, has_neighbours: bool) -> Vec<&'a str> {
         compound::words_in(&self.words, part, has_neighbours)
     }
@@ -96,7 +100,8 @@ mod tests {
     use super::*;
 
     fn read(text: &str, handles: bool) -> String {
-        let common = ["pray", "for", "notre", "dame", "nyc", "marathon", "ya", "la", "paz", "مصر", "بيروت", "dont"];
+        let common =
+            ["pray", "for", "notre", "dame", "nyc", "marathon", "ya", "la", "paz", "مصر", "بيروت", "dont", "iphone"];
         let entries = common.map(|word| (word, false)).into_iter().chain([("rabi", true), ("messi", true)]);
         let words = entries.map(|(word, is_name)| (word.to_owned(), WordEntry { cost: 6.0, is_name })).collect();
         let kinds = CutKinds { hashtags: true, handles, glued_names: true };
@@ -111,6 +116,7 @@ mod tests {
                 "#prayfornotredame #PRAYFORMESSI10 #NYCMarathon",
                 "# pray for notre dame # PRAY FOR MESSI 10 # NYC Marathon",
             ),
+            ("#iPhoneForMessi", "# iPhone For Messi"),
             ("#prayforzorblat #Zorblat #la_Paaaz", "# pray for zorblat # Zorblat # la Paz"),
             ("Messi'nin DON'T O'Hara", "Messi 'nin DO N'T O'Hara"),
             ("وبمصر بيروت ببيروت", "و +ب +مصر بيروت ب +بيروت"),

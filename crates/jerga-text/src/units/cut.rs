@@ -17,6 +17,9 @@ pub trait Cuts {
     /// Whether the tokens that start with `sign`, which is `#` or `@`, are cut into words.
     fn cuts_after(&self, sign: char) -> bool;
 
+    /// Whether `word` is one word although it has a capital at the byte `at`, as `iPhone` is.
+    fn is_one_word(&self, word: &str, at: usize) -> bool;
+
     /// The words of a `part` of a hashtag or a handle. It `has_neighbours` if capitals or underscores mark other parts.
     fn words_in<'a>(&self, part: &'a str, has_neighbours: bool) -> Vec<&'a str>;
 
@@ -33,6 +36,10 @@ pub(super) struct ByLetters;
 impl Cuts for ByLetters {
     fn cuts_after(&self, _: char) -> bool {
         true
+    }
+
+    fn is_one_word(&self, _: &str, _: usize) -> bool {
+        false
     }
 
     /// As in `NYC|Marathon`.
@@ -54,7 +61,7 @@ pub(crate) fn is_prefix(word: &str) -> bool {
     ARABIC_PREFIXES.iter().any(|&prefixes| word.strip_prefix(prefixes) == Some(""))
 }
 
-/// Whether a word of a hashtag surely ends before `next`, as in `Viva|Messi|10`.
+/// Whether a word of a hashtag seems to end before `next`, as in `Viva|Messi|10`.
 fn is_word_boundary(previous: char, next: char) -> bool {
     let starts_capitalised = next.is_uppercase() && previous.is_lowercase();
     starts_capitalised || is_digit(previous) != is_digit(next) || previous == '_' || next == '_'
@@ -104,14 +111,23 @@ fn add_compound<'a>(name: &'a str, cuts: &dyn Cuts, parts: &mut Vec<(&'a str, Un
     let marked =
         split(name, |previous, next, _| is_unspaced(previous) || is_unspaced(next) || is_word_boundary(previous, next));
     let has_neighbours = marked.iter().filter(|part| part.starts_with(char::is_alphabetic)).nth(1).is_some();
-    for part in marked {
-        if part == "_" {
+    let mut rest = name;
+    let mut marked = marked.into_iter().peekable();
+    while let Some(part) = marked.next() {
+        let next = marked.next_if(|next| {
+            next.starts_with(char::is_uppercase) && cuts.is_one_word(&rest[..part.len() + next.len()], part.len())
+        });
+        let length = part.len() + next.map_or(0, str::len);
+        if next.is_some() {
+            parts.push((&rest[..length], UnitKind::Compound));
+        } else if part == "_" {
             parts.push((part, UnitKind::Gap));
-            continue;
+        } else {
+            cuts.words_in(part, has_neighbours)
+                .into_iter()
+                .for_each(|word| add_word(word, UnitKind::Compound, cuts, parts));
         }
-        for word in cuts.words_in(part, has_neighbours) {
-            add_word(word, UnitKind::Compound, cuts, parts);
-        }
+        rest = &rest[length..];
     }
 }
 

@@ -20,8 +20,8 @@ const TRAINING_WEIGHT: f32 = 0.3;
 /// Posts with fewer words than this have a smaller part.
 const MIN_TOTAL: usize = 15_000;
 
-/// Fewer hashtags than this, or fewer handles, say nothing of whether they are labelled.
-const MIN_SIGNS: usize = 20;
+/// Fewer hashtags than this say nothing of whether they are labelled.
+const MIN_HASHTAGS: usize = 20;
 
 /// The probability of each of the `most` commonest words.
 fn common_words(most: usize) -> BTreeMap<String, f32> {
@@ -72,21 +72,19 @@ fn statistics(posts: &[Document], common: usize) -> WordStatistics {
     WordStatistics::new(&words)
 }
 
-/// Whether the tokens that start with one of `signs` are worth cutting. If `posts` show that those are hardly ever
-/// labelled, their words would only mislead the network.
-fn is_worth_cutting(posts: &[Document], signs: [char; 2], min_labelled: f64) -> bool {
-    let mut all = 0;
-    let mut labelled = 0;
+/// How many tokens of `posts` start with one of `signs`, and how many of those have a name.
+fn signed_tokens(posts: &[Document], signs: [char; 2]) -> Uses {
+    let mut uses = Uses::default();
     for post in posts {
         let spans: Vec<_> = post.spans().iter().map(|span| span.range()).collect();
         for token in tokenize(post.text()).into_iter().filter(|token| post.text()[token.clone()].starts_with(signs)) {
             let is_labelled = !touched(&token, &spans).is_empty();
             // Some corpora have the sign as a token of its own.
-            all += usize::from(is_labelled || after_sign(&post.text()[token]).is_some());
-            labelled += usize::from(is_labelled);
+            uses.all += usize::from(is_labelled || after_sign(&post.text()[token]).is_some());
+            uses.in_names += usize::from(is_labelled);
         }
     }
-    all < MIN_SIGNS || labelled as f64 >= min_labelled * all as f64
+    uses
 }
 
 /// The splitter of the network that `recipe` trains on `posts`.
@@ -95,9 +93,13 @@ pub(crate) fn learn(posts: &[Document], recipe: &Recipe) -> Splitter {
         return Splitter::Tokens;
     }
     let settings = &recipe.training.units;
+    // The words of tokens that are hardly ever labelled would only mislead the network. Where the posts say nothing, a
+    // hashtag is taken to be words, and a handle, which is nearly always a name of some kind, not to be wanted.
+    let are_labelled = |uses: &Uses| uses.in_names as f64 >= settings.min_labelled * uses.all.max(1) as f64;
+    let hashtags = signed_tokens(posts, ['#', '＃']);
     let kinds = CutKinds {
-        hashtags: is_worth_cutting(posts, ['#', '＃'], settings.min_labelled),
-        handles: is_worth_cutting(posts, ['@', '＠'], settings.min_labelled),
+        hashtags: hashtags.all < MIN_HASHTAGS || are_labelled(&hashtags),
+        handles: are_labelled(&signed_tokens(posts, ['@', '＠'])),
         glued_names: recipe.training.split_glued_names,
     };
     Splitter::Units(UnitRules { kinds, words: statistics(posts, settings.common_words) }.into())
@@ -111,14 +113,15 @@ mod tests {
 
     #[test]
     fn a_kind_of_token_that_the_posts_never_label_stays_whole() {
-        let read = |repeats| {
-            let posts = "@ana O\n#Lima B-LOC\nZorblat B-PER\n\n".repeat(repeats);
+        let read = |post: &str, repeats| {
+            let posts = format!("{post}\nZorblat B-PER\n\n").repeat(repeats);
             let reader = Reader::new(std::io::Cursor::new(posts), "p.conll", &Options::default()).unwrap();
             let splitter = learn(&reader.read_all().unwrap().0, &Recipe::load("fast").unwrap());
             let text = "@NewYork #prayforzorblat conZorblat";
             splitter.read(text, &splitter.tokenize(text)).all().join(" ")
         };
-        assert_eq!(read(MIN_SIGNS), "@NewYork # pray for zorblat con Zorblat");
-        assert!(read(MIN_SIGNS - 1).starts_with("@ New York #"));
+        assert_eq!(read("@ana O\n#Lima B-LOC", MIN_HASHTAGS), "@NewYork # pray for zorblat con Zorblat");
+        assert_eq!(read("@ana B-PER\n#lol O", MIN_HASHTAGS), "@ New York #prayforzorblat con Zorblat");
+        assert!(read("#lol O", MIN_HASHTAGS - 1).starts_with("@NewYork # pray"));
     }
 }

@@ -80,24 +80,6 @@ class Experiments(Runs):
         )
         table(["model", "dev", "test"], rows)
 
-    def tokens(self) -> None:
-        """Gold tokens against raw text, and against the tokenizer's rules with no splitting of glued names."""
-        rows = []
-        for name, models in [
-            ("calcs-offsets.tsv", self.system()),
-            ("narabizi.iob2", [run["model"] for run in self.sweep()[:3]]),
-        ]:
-            gold, plain = self.data / "raw" / name, self.folder / "tokens.jsonl"
-            posts = records(jerga("convert", gold, "--to=jsonl").out)
-            plain.write_text("".join(json.dumps({"text": post["text"]}) + "\n" for post in posts))
-            for post, ruled in zip(posts, records(jerga("convert", plain, "--to=huggingface").out), strict=True):
-                post["tokens"] = ruled["tokens"]
-            plain.write_text("".join(json.dumps(post) + "\n" for post in posts))
-            ways: list[list[object]] = [[gold], [plain], [gold, "--raw"]]
-            scores = [[report("eval", *way, "--model", model) for model in models] for way in ways]
-            rows.append([name, scores[0][0]["support"], *map(figure, scores)])
-        table(["posts", "entities", "gold tokens", "raw text, rules alone", "raw text"], rows)
-
     def doubts(self) -> None:
         """Gives one dev entity in twenty another type, and counts those among the labels that `check` doubts most."""
         model = self.system()[0]
@@ -121,7 +103,7 @@ class Experiments(Runs):
 
 
 def main() -> None:
-    given = options(arguments(__doc__), ["calcs", "arabic", "narabizi", "tokens", "doubts"], seeds=1)
+    given = options(arguments(__doc__), ["calcs", "arabic", "narabizi", "doubts"], seeds=1)
     experiments = Experiments(given)
     for name in given.only:
         print(f"## {name}\n")

@@ -43,9 +43,9 @@ fn a_model_whose_handles_are_optional_gives_them_only_when_asked() {
     let desk = Desk::new();
     desk.write("handles.conll", "con O\n@Messi B-PER\n\ncon O\nMessi B-PER\n\ncon O\n@viva O\n\n".repeat(30));
     let tagged = |flags: &str| desk.pipe(&format!("tag -m a.jerga{flags}"), "con @Messi\ncon Messi\n").entities();
-    desk.ok(&format!("{TRAIN} handles.conll"));
+    desk.ok(&format!("{TRAIN} handles.conll --set training.units.min_labelled=0"));
     assert_eq!(tagged(""), ["Messi/PER"; 2]);
-    desk.ok(&format!("{TRAIN} handles.conll --set model.optional_handles=true"));
+    desk.ok(&format!("{TRAIN} handles.conll --set training.units.min_labelled=0 --set model.optional_handles=true"));
     assert_eq!([tagged(""), tagged(" --handles")], [["", "Messi/PER"], ["Messi/PER"; 2]]);
     assert_eq!(desk.ok("eval handles.conll -m a.jerga --handles --json").json()["f1"], 1.0);
 }

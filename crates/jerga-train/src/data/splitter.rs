@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::ops::Range;
 
 use flate2::read::GzDecoder;
 use jerga_corpus::{Document, touched};
@@ -72,16 +73,19 @@ fn statistics(posts: &[Document], common: usize) -> WordStatistics {
     WordStatistics::new(&words)
 }
 
-/// How many tokens of `posts` start with one of `signs`, and how many of those have a name.
-fn signed_tokens(posts: &[Document], signs: [char; 2]) -> Uses {
+/// How many tokens of `posts` start with one of `signs`, and how many of those have a name that `counts`. That is given
+/// the bytes of a span, and of the letters after the sign.
+fn signed_tokens(posts: &[Document], signs: [char; 2], counts: fn(&Range<usize>, Range<usize>) -> bool) -> Uses {
     let mut uses = Uses::default();
     for post in posts {
         let spans: Vec<_> = post.spans().iter().map(|span| span.range()).collect();
         for token in tokenize(post.text()).into_iter().filter(|token| post.text()[token.clone()].starts_with(signs)) {
-            let is_labelled = !touched(&token, &spans).is_empty();
+            let touching = &spans[touched(&token, &spans)];
             // Some corpora have the sign as a token of its own.
-            uses.all += usize::from(is_labelled || after_sign(&post.text()[token]).is_some());
-            uses.in_names += usize::from(is_labelled);
+            let letters = after_sign(&post.text()[token.clone()]).unwrap_or_default();
+            uses.all += usize::from(!letters.is_empty() || !touching.is_empty());
+            uses.in_names +=
+                usize::from(touching.iter().any(|span| counts(span, token.end - letters.len()..token.end)));
         }
     }
     uses
@@ -93,13 +97,14 @@ pub(crate) fn learn(posts: &[Document], recipe: &Recipe) -> Splitter {
         return Splitter::Tokens;
     }
     let settings = &recipe.training.units;
-    // The words of tokens that are hardly ever labelled would only mislead the network. Where the posts say nothing, a
-    // hashtag is taken to be words, and a handle, which is nearly always a name of some kind, not to be wanted.
+    // The words of hashtags that are hardly ever labelled only mislead the network. So do those of handles that are labelled
+    // as a whole, if at all.
+    let is_part = |span: &Range<usize>, letters: Range<usize>| letters.start < span.start || span.end < letters.end;
     let are_labelled = |uses: &Uses| uses.in_names as f64 >= settings.min_labelled * uses.all.max(1) as f64;
-    let hashtags = signed_tokens(posts, ['#', '＃']);
+    let hashtags = signed_tokens(posts, ['#', '＃'], |_, _| true);
     let kinds = CutKinds {
         hashtags: hashtags.all < MIN_HASHTAGS || are_labelled(&hashtags),
-        handles: are_labelled(&signed_tokens(posts, ['@', '＠'])),
+        handles: are_labelled(&signed_tokens(posts, ['@', '＠'], is_part)),
         glued_names: recipe.training.split_glued_names,
     };
     Splitter::Units(UnitRules { kinds, words: statistics(posts, settings.common_words) }.into())
@@ -112,6 +117,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn handles_are_cut_if_names_are_labelled_inside_them() {
+        let cuts = |span: Range<usize>| {
+            let post = Document::new("@TeamMessi".into(), Default::default());
+            let post = post.with_spans(Vec::from_iter(jerga_corpus::Span::new(span, "PER".parse().unwrap())));
+            learn(&[post], &Recipe::load("fast").unwrap()).rules().unwrap().kinds.handles
+        };
+        assert_eq!([0..10, 1..10, 5..10, 1..5].map(cuts), [false, false, true, true]);
+    }
+
+    #[test]
     fn a_kind_of_token_that_the_posts_never_label_stays_whole() {
         let read = |post: &str, repeats| {
             let posts = format!("{post}\nZorblat B-PER\n\n").repeat(repeats);
@@ -121,7 +136,7 @@ mod tests {
             splitter.read(text, &splitter.tokenize(text)).all().join(" ")
         };
         assert_eq!(read("@ana O\n#Lima B-LOC", MIN_HASHTAGS), "@NewYork # pray for zorblat con Zorblat");
-        assert_eq!(read("@ana B-PER\n#lol O", MIN_HASHTAGS), "@ New York #prayforzorblat con Zorblat");
+        assert_eq!(read("@ana B-PER\n#lol O", MIN_HASHTAGS), "@NewYork #prayforzorblat con Zorblat");
         assert!(read("#lol O", MIN_HASHTAGS - 1).starts_with("@NewYork # pray"));
     }
 }

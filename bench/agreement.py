@@ -104,14 +104,14 @@ def transformers(data: Path, folder: Path) -> None:
     for name in ENCODERS:
         files = snapshot_download(name, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"])
         model, tokenizer = AutoModel.from_pretrained(files), AutoTokenizer.from_pretrained(files, add_prefix_space=True)
-        # jerga leaves out the normalisation after ModernBERT's last layer.
-        model.final_norm = torch.nn.Identity()
         found, same, exact = records(example("states", files, folder / "words.txt")), 0, []
         for post, ours in zip(posts, found, strict=True):
-            same += ours["pieces"] == tokenizer(post["tokens"], is_split_into_words=True)["input_ids"]
+            same += ours["pieces"] == tokenizer(" " + " ".join(post["tokens"]))["input_ids"]
             exact.append(model(torch.tensor([ours["pieces"]])).last_hidden_state[0].detach())
         theirs = torch.cat(exact)
         f32, int8 = (torch.tensor([v for ours in found for v in ours[key]]).view_as(theirs) for key in ["f32", "int8"])
+        # jerga leaves out the normalisation after ModernBERT's last layer.
+        f32, int8 = (getattr(model, "final_norm", torch.nn.Identity())(states).detach() for states in [f32, int8])
         mean = theirs.mean(0)
         cosine = torch.cosine_similarity(int8 - mean, theirs - mean).mean()
         rows.append([name, f"{same} of {len(posts)}", f"{(f32 - theirs).abs().max():.0e}", f"{cosine:.3f}"])

@@ -79,10 +79,10 @@ def hashtags(runs: Runs) -> None:
 def speed(runs: Runs) -> None:
     """The models take turns, on one thread. `fast` is the recipe in which cutting is the largest part of the time."""
     rows = []
-    for recipe, count in [("fast", 100_000), ("accurate", 1000)]:
+    for recipe, count in [("fast", 40_000), ("accurate", 300)]:
         posts = runs.folder / "speed.txt"
         raw_posts(runs.data, count, posts)
-        flags = [runs.sample("tweebank", 1000), f"--recipe={recipe}", "--epochs=1"]
+        flags = [runs.sample("tweebank", 300), f"--recipe={recipe}", "--epochs=1"]
         kinds = {
             "tokens": ["--set=model.units=false"],
             "units": [],

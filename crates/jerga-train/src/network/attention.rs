@@ -37,7 +37,7 @@ pub(super) fn self_attention(rows: &Node, lengths: &[usize], transformer: &Trans
     let &Shape { width, heads, position_encoding: positions, .. } = transformer.shape();
     let device = &Device::of(rows);
     let longest = lengths.iter().copied().max().unwrap_or(0);
-    let head_width = width / heads;
+    let head_width = transformer.shape().head_width();
     // Each sequence is padded with copies of its last row, which the mask hides.
     let mut padded_rows = Vec::new();
     let mut real_rows = Vec::new();

@@ -70,7 +70,11 @@ impl<'a> Checkpoint<'a> {
             shape: Shape { layers: layers.min(self.shape.layers), ..self.shape.clone() },
             tensors: [("tokenizer".to_owned(), tokenizer)].into(),
         };
-        (self.family.import)(&self.config, &CheckpointTensors::open(&self.weight_files()?)?, &mut weights)?;
+        (self.family.import)(
+            &self.config,
+            &CheckpointTensors::open(&self.weight_files()?, self.family)?,
+            &mut weights,
+        )?;
         Transformer::new(weights)
     }
 

@@ -40,20 +40,23 @@ fn bare_name(name: &str) -> String {
 }
 
 /// The tensors of a checkpoint, named as in a bare encoder.
-pub(crate) struct CheckpointTensors(BTreeMap<String, Stored>);
+pub(crate) struct CheckpointTensors {
+    all: BTreeMap<String, Stored>,
+    needs_biases: bool,
+}
 
 impl CheckpointTensors {
-    pub(crate) fn open(files: &[PathBuf]) -> Result<Self, Error> {
+    pub(crate) fn open(files: &[PathBuf], family: &families::Family) -> Result<Self, Error> {
         let mut all = BTreeMap::new();
         for path in files {
             all.extend(tensors_in(path)?.into_iter().map(|(name, tensor)| (bare_name(&name), tensor)));
         }
-        Ok(Self(all))
+        Ok(Self { all, needs_biases: family.needs_biases })
     }
 
     /// The tensor `name`, if it holds floats in that `shape`.
     pub(crate) fn get(&self, name: &str, shape: &[usize]) -> Result<Tensor, Error> {
-        let tensor = match self.0.get(name).ok_or_else(|| Error::MissingTensor(name.to_owned()))? {
+        let tensor = match self.all.get(name).ok_or_else(|| Error::MissingTensor(name.to_owned()))? {
             Stored::Mapped(tensor) => tensor.clone(),
             Stored::Pickled(tensor, path) => {
                 let dtype = match tensor.dtype() {
@@ -76,7 +79,11 @@ impl CheckpointTensors {
     /// The bias of `module`. Some families have none, which is a bias of zeros.
     pub(crate) fn bias(&self, module: &str, width: usize) -> Result<Vec<f32>, Error> {
         let name = format!("{module}.bias");
-        if self.0.contains_key(&name) { Ok(self.get(&name, &[width])?.to_floats()) } else { Ok(vec![0.0; width]) }
+        if self.needs_biases || self.all.contains_key(&name) {
+            Ok(self.get(&name, &[width])?.to_floats())
+        } else {
+            Ok(vec![0.0; width])
+        }
     }
 
     /// The gains of the layer normalisation `module`, and then its biases.

@@ -14,6 +14,7 @@ use crate::{Error, Linear, Norm, Op, Positions, RelativeTables, Shape, Weight, W
 pub(super) const FAMILY: Family = Family {
     model_types: &["bert", "electra"],
     prefixes: &["bert", "electra"],
+    needs_biases: true,
     shape: |config| Config::parse(config)?.shape(0),
     import: |config, checkpoint, weights| Config::parse(config)?.import(0, checkpoint, weights),
     layer: |_| LAYER,

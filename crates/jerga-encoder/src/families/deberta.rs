@@ -9,8 +9,14 @@ use super::{Family, bert, parse, require};
 use crate::tensors::CheckpointTensors;
 use crate::{Error, Linear, Positions, RelativeTables, Shape, Weight, Weights};
 
-pub(super) const FAMILY: Family =
-    Family { model_types: &["deberta-v2"], prefixes: &["deberta"], shape, import, layer: |_| bert::LAYER };
+pub(super) const FAMILY: Family = Family {
+    model_types: &["deberta-v2"],
+    prefixes: &["deberta"],
+    needs_biases: true,
+    shape,
+    import,
+    layer: |_| bert::LAYER,
+};
 
 /// The keys that BERT does not have. A size below 1 stands for none.
 #[derive(Default, Deserialize)]

@@ -8,6 +8,7 @@ use crate::{Error, Linear, Norm, Positions, Shape, Weight};
 pub(super) const FAMILY: Family = Family {
     model_types: &["distilbert"],
     prefixes: &["distilbert"],
+    needs_biases: true,
     shape,
     import: |_, checkpoint, weights| {
         bert::import_inputs(checkpoint, weights, Some(0..weights.shape.positions), 0)?;

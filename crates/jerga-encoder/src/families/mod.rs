@@ -23,6 +23,8 @@ pub struct Family {
     model_types: &'static [&'static str],
     /// What the names of the encoder's tensors start with, in a checkpoint that has a task's head.
     prefixes: &'static [&'static str],
+    /// Whether a checkpoint that lacks a bias is refused. If not, a missing bias is zeros.
+    pub(crate) needs_biases: bool,
     /// Reads the sizes from `config.json`, and refuses what the family cannot run.
     pub(crate) shape: fn(&[u8]) -> Result<Shape, Error>,
     /// Given `config.json`, adds a checkpoint's tensors to [`Weights`], under jerga's names.

@@ -10,6 +10,7 @@ use crate::{Error, Linear, Norm, Op, Positions, Shape, Weight};
 pub(super) const FAMILY: Family = Family {
     model_types: &["modernbert"],
     prefixes: &["model"],
+    needs_biases: false,
     shape,
     import: |_, checkpoint, weights| {
         let Shape { pieces, width, .. } = weights.shape;

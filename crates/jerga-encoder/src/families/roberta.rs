@@ -6,6 +6,7 @@ use super::bert::{self, Config};
 pub(super) const FAMILY: Family = Family {
     model_types: &["roberta", "xlm-roberta", "camembert"],
     prefixes: &["roberta", "xlm-roberta", "camembert"],
+    needs_biases: true,
     shape: |config| {
         let config = Config::parse(config)?;
         config.shape(first_position(&config))

@@ -117,3 +117,17 @@ impl CheckpointTensors {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_modernbert_may_lack_a_bias() {
+        let bias_in = |model_type| CheckpointTensors::open(&[], families::find(model_type)?)?.bias("dense", 2);
+        assert_eq!(bias_in("modernbert").unwrap(), [0.0, 0.0]);
+        for model_type in families::model_types().into_iter().filter(|&name| name != "modernbert") {
+            assert!(matches!(bias_in(model_type), Err(Error::MissingTensor(name)) if name == "dense.bias"));
+        }
+    }
+}

@@ -74,6 +74,12 @@ impl CachedCopy {
 const PREFIX: &str = "copy";
 
 impl Link {
+    /// The checkpoint that a network with this `encoder` and these `tables` needs, if its file does not hold all of it.
+    pub fn of<'a>(encoder: Option<&'a Encoder>, tables: &'a [VectorTable]) -> Option<&'a Self> {
+        let of_pieces = tables.iter().find_map(|table| Some(&table.link()?.link));
+        encoder.and_then(Encoder::link).or(of_pieces)
+    }
+
     /// The link to `checkpoint`.
     pub fn to(checkpoint: &Checkpoint<'_>) -> Result<Self, jerga_encoder::Error> {
         Ok(Self {

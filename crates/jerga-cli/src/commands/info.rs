@@ -39,8 +39,7 @@ fn precision(encoder: &Encoder) -> &'static str {
 /// The checkpoint that `member` needs, if its file does not hold all of it.
 fn link(member: &Member) -> Option<&Link> {
     let featurizer = member.featurizer();
-    let of_pieces = featurizer.tables.iter().find_map(|table| Some(&table.link()?.link));
-    featurizer.encoder.as_ref().and_then(Encoder::link).or(of_pieces)
+    Link::of(featurizer.encoder.as_ref(), &featurizer.tables)
 }
 
 fn member_json(member: &Member) -> Value {

@@ -111,7 +111,7 @@ fn linked_pieces(
 
 /// The checkpoint that a network's encoder and word pieces came from.
 fn origin(provenance: &Provenance, encoder: Option<&Encoder>, tables: &[VectorTable]) -> String {
-    let link = encoder.and_then(Encoder::link).or(tables.iter().find_map(|table| Some(&table.link()?.link)));
+    let link = Link::of(encoder, tables);
     let given = provenance.training["encoder"]["name"].as_str().unwrap_or_default();
     // Training may have been given a model, whose encoder has a name of its own.
     let named =

@@ -1,4 +1,4 @@
-//! `train` and `eval` inside another program, which follows their events itself. Python's keyword arguments are these
+//! Some commands inside another program, which follows their events itself. Python's keyword arguments are these
 //! commands' flags, so they are parsed here.
 
 use std::ffi::OsString;
@@ -6,7 +6,10 @@ use std::ffi::OsString;
 use clap::{Args, Command, FromArgMatches};
 use jerga_train::Monitor;
 
+use crate::commands::count::Count;
 use crate::commands::eval::Eval;
+use crate::commands::languages::Languages;
+use crate::commands::mask::Mask;
 use crate::commands::train::Train;
 use crate::hints;
 pub use crate::progress::{Line, Log};
@@ -48,4 +51,19 @@ pub fn train(arguments: Vec<OsString>, monitor: &Monitor<'_>) -> Result<String, 
 /// What `jerga eval` would print with these `arguments`.
 pub fn evaluate(arguments: Vec<OsString>, monitor: &Monitor<'_>) -> Result<String, Failure> {
     Ok(parse::<Eval>(arguments)?.execute(monitor)?)
+}
+
+/// Does what `jerga count` does with these `arguments`, which name an output.
+pub fn count(arguments: Vec<OsString>, monitor: &Monitor<'_>) -> Result<String, Failure> {
+    Ok(parse::<Count>(arguments)?.execute(monitor).map(|()| String::new())?)
+}
+
+/// The same for `jerga mask`.
+pub fn mask(arguments: Vec<OsString>, monitor: &Monitor<'_>) -> Result<String, Failure> {
+    Ok(parse::<Mask>(arguments)?.execute(monitor).map(|_| String::new())?)
+}
+
+/// The same for `jerga languages`.
+pub fn languages(arguments: Vec<OsString>, monitor: &Monitor<'_>) -> Result<String, Failure> {
+    Ok(parse::<Languages>(arguments)?.execute(monitor).map(|()| String::new())?)
 }

@@ -2,6 +2,7 @@
 
 use jerga_corpus::write::WriteError;
 use jerga_corpus::{Hint, WarningKind};
+use jerga_infer::UnknownType;
 use jerga_train::{EncoderError, Error, Warning};
 
 const MAP_LABELS: &str = "--map-labels OLD=NEW renames a label, and OLD=O removes it";
@@ -25,6 +26,9 @@ fn for_warning(kind: WarningKind) -> Option<String> {
         WarningKind::OtherUnit => "--input-offsets chars|utf16",
         WarningKind::OtherSheet => "--sheet NAME",
         WarningKind::Unbroken => "--post-column COLUMN",
+        WarningKind::NotDone => {
+            return Some("type x in that column once a row's names are right, even if it has none".into());
+        }
         WarningKind::NotPost
         | WarningKind::CutShort
         | WarningKind::UnknownTag
@@ -43,7 +47,9 @@ pub(crate) fn wording(hint: &Hint) -> String {
         Hint::ChangeRule(kind) => for_warning(*kind).unwrap_or_default(),
         Hint::NameTextField => "name the field that holds the text with --field".into(),
         Hint::NameTokenField => "name their field with --token-column".into(),
-        Hint::NameLabelField => "name the field that holds the spans or tags with --tag-column".into(),
+        Hint::NameLabelField => "name the field that holds the spans or tags with --tag-column; \
+                                 a sheet with a column of names for each type needs a column called done"
+            .into(),
         Hint::NameTextOrTokenColumn => {
             "name or number the column of posts with --field, or that of tokens with --token-column".into()
         }
@@ -58,7 +64,9 @@ pub(crate) fn wording(hint: &Hint) -> String {
         Hint::NameUtf16 => "if the file is UTF-16, pass --encoding utf-16le or --encoding utf-16be".into(),
         Hint::CountOffsets(unit) => format!("the spans fit if their offsets count {unit}: pass --input-offsets {unit}"),
         Hint::NameFormat => "name its format with --from; --from lines reads any text as a post a line".into(),
-        Hint::ReadAsColumns => "if the file has tags, pass --from conll".into(),
+        Hint::ReadAsColumns => {
+            "if the file has tags, pass --from conll; if it marks names as in [Lima](LOC), --from markup".into()
+        }
         Hint::WriteJsonLines => "--to jsonl keeps any input's fields".into(),
         Hint::RemoveLabel(label) => format!("label more, or remove it with --map-labels {label}=O"),
         Hint::RenameLabel(old, new) => format!("if it is, pass --map-labels {old}={new}"),
@@ -106,6 +114,7 @@ fn for_training_error(error: &Error) -> Option<String> {
         Error::QuantizedEncoder { .. } => {
             "pass --set training.encoder.tuned_layers=0, or start from an encoder with precision f32"
         }
+        Error::InitConflict => "leave out --init, or --vectors, --gazetteer and --encoder",
         Error::InitIsEnsemble { .. } => "give --init one of the models that were joined",
         Error::InitChangesNetwork { .. } => "with --init, leave out --recipe, and --set only training keys",
         Error::StudentHasOtherScheme { .. } => "leave out --set model.tags",
@@ -122,6 +131,15 @@ fn for_training_error(error: &Error) -> Option<String> {
     Some(hint.to_owned())
 }
 
+fn for_mentions_error(error: &jerga_mentions::Error) -> Option<String> {
+    match error {
+        jerga_mentions::Error::Input(error) => for_input_error(error),
+        jerga_mentions::Error::NoDateField { .. } => Some("name the field with --date".into()),
+        jerga_mentions::Error::DateOrderUnknown { .. } => Some("pass --date-order dmy or --date-order mdy".into()),
+        _ => None,
+    }
+}
+
 /// The message of `warning`, with its hint.
 pub(crate) fn describe_warning(warning: &Warning) -> String {
     let hint = match warning {
@@ -129,6 +147,7 @@ pub(crate) fn describe_warning(warning: &Warning) -> String {
         Warning::LabelsOnlyInDev(_) | Warning::LabelsOnlyInPartial(_) | Warning::LabelSetsDiffer { .. } => {
             Some(MAP_LABELS.into())
         }
+        Warning::FindsNothing => Some("`jerga select --like SEEDS` finds posts that have names like yours".into()),
         Warning::NeedsUnits => Some("pass --set model.units=true".into()),
         Warning::CacheNotWritten(_) => Some("--cache DIR gives it another".into()),
         Warning::CheckpointNotUsed(_) => Some("to go on from it instead, press Ctrl-C and pass --resume".into()),
@@ -143,6 +162,10 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
         for_input_error(error)
     } else if let Some(error) = error.downcast_ref() {
         for_training_error(error)
+    } else if let Some(error) = error.downcast_ref() {
+        for_mentions_error(error)
+    } else if error.is::<UnknownType>() {
+        Some("choose among those with --types".into())
     } else {
         error.downcast_ref().and_then(for_input_error)
     };

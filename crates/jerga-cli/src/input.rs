@@ -1,6 +1,7 @@
 //! Reads the files that a command names.
 
 use std::io::IsTerminal;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
@@ -8,7 +9,11 @@ use clap::Args;
 use jerga_corpus::read::{Options, Reader, Summary};
 use jerga_corpus::{Document, Error, Place};
 
+use crate::read_ahead::ReadAhead;
 use crate::terminal;
+
+/// How much input is read ahead for each thread, in bytes.
+const READ_AHEAD: usize = 512 << 10;
 
 /// Posts to run a model on.
 #[derive(Args)]
@@ -59,6 +64,29 @@ pub(crate) fn posts(items: impl Iterator<Item = Item>) -> impl Iterator<Item = R
             None
         }
     })
+}
+
+impl Item {
+    /// Roughly the memory that it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::Post(Ok(document)) => document.bytes(),
+            _ => 1 << 10,
+        }
+    }
+}
+
+/// `items`, read on another thread while the last batch is being worked on by that many `threads`.
+pub(crate) fn read_ahead(items: Box<dyn Iterator<Item = Item> + Send>, threads: NonZeroUsize) -> ReadAhead<Item> {
+    ReadAhead::new(items, READ_AHEAD * threads.get(), Item::bytes)
+}
+
+/// The posts among `items`, in such batches.
+pub(crate) fn batches(
+    items: Box<dyn Iterator<Item = Item> + Send>,
+    threads: NonZeroUsize,
+) -> impl Iterator<Item = Result<Vec<Document>, Error>> {
+    read_ahead(items, threads).map(|batch| posts(batch.into_iter()).collect())
 }
 
 /// The posts of one file, and then its summary.

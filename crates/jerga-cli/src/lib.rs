@@ -7,6 +7,7 @@ pub mod embed;
 mod flags;
 mod hints;
 mod input;
+mod language_check;
 mod output;
 mod progress;
 mod read_ahead;
@@ -32,6 +33,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Tag(tag::Tag),
+    Count(count::Count),
+    Mask(mask::Mask),
+    Languages(languages::Languages),
     Train(train::Train),
     Eval(eval::Eval),
     Distill(distill::Distill),
@@ -95,6 +99,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let result = match command {
         Command::Tag(command) => command.run(),
+        Command::Count(command) => command.run(),
+        Command::Mask(command) => command.run(),
+        Command::Languages(command) => command.run(),
         Command::Train(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Distill(command) => command.run(),

@@ -1,5 +1,6 @@
 //! Shows the events of long work: lines for a log, and a bar on a terminal.
 
+use std::io::IsTerminal;
 use std::mem::discriminant;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -12,6 +13,9 @@ use crate::terminal::{self, duration};
 
 /// A task other than training gets one line with the time left, once it has run for this long.
 const ESTIMATE_AFTER: Duration = Duration::from_secs(3);
+
+/// Off a terminal, an epoch gets a line if none has had one for this long.
+const EPOCH_INTERVAL: Duration = Duration::from_secs(30);
 
 /// What an event adds to the log.
 pub enum Line {
@@ -82,9 +86,37 @@ impl Log {
     }
 }
 
+/// Keeps a log that goes to a file short. A small corpus has hundreds of epochs, each of a moment.
+struct EpochFilter {
+    last_shown: Instant,
+    /// The line of the latest epoch, if that was left out. The last epoch's is shown before whatever follows it.
+    held: Option<Line>,
+}
+
+impl EpochFilter {
+    /// The lines to show for `event`, whose own is `line`.
+    fn lines(&mut self, event: &Event, line: Option<Line>) -> [Option<Line>; 2] {
+        match event {
+            Event::Progress(_) => [None, line],
+            Event::Epoch(report) => {
+                let is_milestone = report.epoch == 1 || report.dev_f1.is_some() && report.epoch.is_power_of_two();
+                if is_milestone || self.last_shown.elapsed() >= EPOCH_INTERVAL {
+                    *self = Self { last_shown: Instant::now(), held: None };
+                    return [None, line];
+                }
+                self.held = line;
+                [None, None]
+            }
+            _ => [self.held.take(), line],
+        }
+    }
+}
+
 /// Shows events on standard error.
 pub(crate) struct Reporter {
     log: Mutex<Log>,
+    /// A terminal gets every epoch.
+    filter: Option<Mutex<EpochFilter>>,
     bar: ProgressBar,
 }
 
@@ -92,7 +124,8 @@ impl Reporter {
     pub(crate) fn new() -> Self {
         let style = ProgressStyle::with_template("{prefix} {bar:24} {percent}%  {msg}").expect("the template is valid");
         let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { log: Mutex::default(), bar }
+        let filter = (!std::io::stderr().is_terminal()).then(|| EpochFilter { last_shown: Instant::now(), held: None });
+        Self { log: Mutex::default(), filter: filter.map(Mutex::new), bar }
     }
 
     pub(crate) fn show(&self, event: &Event) {
@@ -110,11 +143,16 @@ impl Reporter {
             }
             _ => self.bar.finish_and_clear(),
         }
-        self.bar.suspend(|| match line {
-            Some(Line::Note(text)) => terminal::note(text),
-            Some(Line::Warning(text)) => terminal::warn(text),
-            None => {}
-        });
+        let lines = match &self.filter {
+            Some(filter) => filter.lock().expect("showing an event does not panic").lines(event, line),
+            None => [None, line],
+        };
+        for line in lines.into_iter().flatten() {
+            self.bar.suspend(|| match line {
+                Line::Note(text) => terminal::note(text),
+                Line::Warning(text) => terminal::warn(text),
+            });
+        }
     }
 }
 
@@ -134,4 +172,18 @@ pub(crate) fn monitor() -> Monitor<'static> {
         reporter.show(event);
     };
     Monitor::new(on_event).with_cancel_token(token)
+}
+
+/// Shows on a terminal how many posts have been read, when their number is not known.
+pub(crate) fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{human_pos} posts").expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// The same, when it is known.
+pub(crate) fn bar(posts: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:24} {human_pos} of {human_len} posts, about {eta} left");
+    ProgressBar::new(posts as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear)
 }

@@ -1,6 +1,6 @@
 //! A system's scores, for people or as JSON.
 
-use jerga_corpus::score::{Against, Comparison, Counts, Report};
+use jerga_corpus::score::{Against, ByMixing, Comparison, Counts, Report};
 use jerga_corpus::{count, list, percent, thousands};
 use jerga_train::Evaluation;
 
@@ -9,7 +9,11 @@ use crate::terminal;
 /// What a command prints.
 pub(crate) fn text(evaluation: &Evaluation, as_json: bool) -> String {
     let report = &evaluation.report;
-    if as_json { evaluation.to_json() + "\n" } else { format!("{}\n{}", figures(report), notes(report)) }
+    if as_json {
+        evaluation.to_json() + "\n"
+    } else {
+        format!("{}\n{}", terminal::table(&figures(report), 1), terminal::table(&notes(report), 2))
+    }
 }
 
 fn row(name: &str, counts: Counts) -> Vec<String> {
@@ -17,20 +21,30 @@ fn row(name: &str, counts: Counts) -> Vec<String> {
     vec![name.to_owned(), precision, recall, f1, thousands(counts.gold)]
 }
 
-fn figures(report: &Report) -> String {
+fn figures(report: &Report) -> Vec<Vec<String>> {
     let mut rows = vec![["", "precision", "recall", "F1", "support"].map(String::from).into()];
     rows.extend(report.score.types.iter().map(|(label, &counts)| row(label, counts)));
     rows.push(row("overall", report.score.total()));
-    rows.extend(report.unseen.map(|unseen| row("unseen names", unseen)));
+    rows.extend(breakdown(report));
+    rows
+}
+
+/// The rows that follow the overall figures.
+pub(crate) fn breakdown(report: &Report) -> Vec<Vec<String>> {
+    let mut rows = Vec::from_iter(report.unseen.map(|unseen| row("unseen names", unseen)));
+    if let Some(ByMixing { mixed, unmixed }) = report.by_mixing.filter(|by| by.mixed.gold > 0) {
+        rows.extend([row("mixed posts", mixed), row("other posts", unmixed)]);
+    }
     if let Some(confidence) = &report.confidence {
         rows.push(Vec::new());
         let thresholds = confidence.thresholds().skip(3).step_by(2);
         rows.extend(thresholds.map(|(least, counts)| row(&format!("--min-score {least}"), counts)[..4].to_vec()));
     }
-    terminal::table(&rows, 1)
+    rows
 }
 
-fn notes(report: &Report) -> String {
+/// Rows of a name and a sentence.
+pub(crate) fn notes(report: &Report) -> Vec<Vec<String>> {
     let score = &report.score;
     let mut rows = Vec::new();
     let mut add = |name: &str, text: String| rows.push(vec![name.to_owned(), text]);
@@ -58,5 +72,5 @@ fn notes(report: &Report) -> String {
     if !report.folds.is_empty() {
         add("F1 of each fold", list(report.folds.iter().copied().map(percent)));
     }
-    terminal::table(&rows, 2)
+    rows
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -92,6 +93,11 @@ pub(crate) fn duration(time: Duration) -> String {
 
 /// Lines up `rows`: the first `left` columns to the left, and the others to the right.
 pub(crate) fn table(rows: &[Vec<String>], left: usize) -> String {
+    aligned(rows, left..usize::MAX)
+}
+
+/// Lines up `rows`: these columns to the `right`, and the others to the left.
+pub(crate) fn aligned(rows: &[Vec<String>], right: Range<usize>) -> String {
     let width = |cell: &String| anstream::adapter::strip_str(cell).map(UnicodeWidthStr::width).sum::<usize>();
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let widest = |column| rows.iter().filter_map(|row| row.get(column)).map(width).max().unwrap_or(0).min(60);
@@ -99,7 +105,7 @@ pub(crate) fn table(rows: &[Vec<String>], left: usize) -> String {
     let line = |row: &Vec<String>| {
         let cell = |(column, cell): (usize, &String)| {
             let padding = " ".repeat(widths[column].saturating_sub(width(cell)));
-            if column < left { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
+            if !right.contains(&column) { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
         };
         format!("{}\n", row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end())
     };

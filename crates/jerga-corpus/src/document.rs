@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::input_lines::InputLines;
+use crate::original::Original;
 use crate::scheme::{Scheme, Tag, decode_tags};
 use crate::{Label, LabelMap, Place, WarningKind, Warnings};
 
@@ -18,6 +20,16 @@ pub struct Span {
     range: Range<usize>,
     label: Label,
     score: Option<f32>,
+    referent: Option<Arc<Referent>>,
+}
+
+/// The thing that a name stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Referent {
+    /// What it is called, however a post spells it.
+    pub name: String,
+    /// Its identifier, such as Wikidata's.
+    pub id: Option<String>,
 }
 
 /// The numbers of the `tokens` that `range` touches.
@@ -29,17 +41,32 @@ pub fn touched(range: &Range<usize>, tokens: &[Range<usize>]) -> Range<usize> {
 impl Span {
     /// The span of `range`, unless that is empty.
     pub fn new(range: Range<usize>, label: Label) -> Option<Self> {
-        (!range.is_empty()).then_some(Self { range, label, score: None })
+        (!range.is_empty()).then_some(Self { range, label, score: None, referent: None })
     }
 
     /// The span from the first of `tokens` to the last. There is at least one.
     pub fn over(tokens: &[Range<usize>], label: Label) -> Self {
-        Self { range: tokens[0].start..tokens[tokens.len() - 1].end, label, score: None }
+        Self { range: tokens[0].start..tokens[tokens.len() - 1].end, label, score: None, referent: None }
     }
 
     /// The span with a model's probability.
     pub fn with_score(self, score: f32) -> Self {
         Self { score: Some(score), ..self }
+    }
+
+    /// The span, as a name of `referent`.
+    pub fn with_referent(self, referent: Arc<Referent>) -> Self {
+        Self { referent: Some(referent), ..self }
+    }
+
+    /// The span with another label.
+    pub fn with_label(self, label: Label) -> Self {
+        Self { label, ..self }
+    }
+
+    /// What it stands for, if that is known.
+    pub fn referent(&self) -> Option<&Referent> {
+        self.referent.as_deref()
     }
 
     /// Where it is, in bytes.
@@ -111,6 +138,8 @@ pub struct Document {
     pub(crate) fields: Fields,
     /// The lines that it was read from, in a table or a column file.
     pub(crate) input_lines: Option<InputLines>,
+    /// How it was written, if the reader was asked to keep that.
+    pub(crate) original: Option<Box<Original>>,
 }
 
 impl Document {
@@ -172,6 +201,30 @@ impl Document {
     /// The numbers of those `tokens` whose label is unknown, as spaCy's tag `-` says.
     pub fn unknown_tokens(&self, tokens: &[Range<usize>]) -> impl Iterator<Item = usize> {
         self.unknown.iter().flat_map(|range| touched(range, tokens))
+    }
+
+    /// The same post, in which the label of these bytes is unknown. They are in order.
+    pub fn with_unknown(self, unknown: Vec<Range<usize>>) -> Self {
+        Self { unknown, ..self }
+    }
+
+    /// Whether `span` touches anything whose label is unknown.
+    pub fn is_unknown(&self, span: &Span) -> bool {
+        !touched(&span.range, &self.unknown).is_empty()
+    }
+
+    /// The names of its record's fields.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.fields.keys().map(String::as_str)
+    }
+
+    /// The value of the field `name`, in any case, or of a path such as `user.name`: a string's text, nothing for null,
+    /// and else its JSON.
+    pub fn field(&self, name: &str) -> Option<String> {
+        let in_any_case = || Some(&**self.fields.iter().find(|(own, _)| own.to_lowercase() == name.to_lowercase())?.1);
+        let value = self.fields.get(name).map(|value| &**value).or_else(in_any_case);
+        let value = value.or_else(|| crate::read::json::value_at(&self.fields, name))?;
+        Some(if value.get() == "null" { String::new() } else { crate::write::field_text(value) })
     }
 
     /// Where it starts.

@@ -31,6 +31,27 @@ pub fn write_atomically<E: From<io::Error>>(
     Ok(file.commit()?)
 }
 
+/// [`write_atomically`], for a file that its owner alone may read. On Windows it has its folder's permissions.
+pub fn write_privately<E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> Result<(), E>,
+) -> Result<(), E> {
+    write_atomically(path, |file| {
+        #[cfg(unix)]
+        if file.metadata()?.is_file() {
+            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        }
+        write(file)
+    })
+}
+
+/// Whether two paths name one file, which need not exist yet.
+pub fn are_same(first: &Path, second: &Path) -> bool {
+    let in_real_folder = |path: &Path| Some(folder(path).canonicalize().ok()?.join(path.file_name()?));
+    let real = |path: &Path| path.canonicalize().ok().or_else(|| in_real_folder(path));
+    real(first).is_some_and(|first| Some(first) == real(second))
+}
+
 /// Refuses an `output` that is also one of the `inputs`.
 pub fn check_not_an_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
     let Some(real) = output.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(()) };

@@ -80,6 +80,16 @@ impl<'de> Deserialize<'de> for Label {
 pub struct LabelMap(BTreeMap<Label, Option<Label>>);
 
 impl LabelMap {
+    /// The map that removes `labels`.
+    pub fn removing(labels: impl IntoIterator<Item = Label>) -> Self {
+        Self(labels.into_iter().map(|label| (label, None)).collect())
+    }
+
+    /// The map that renames the first label of each of `pairs` to the second.
+    pub fn renaming(pairs: impl IntoIterator<Item = (Label, Label)>) -> Self {
+        Self(pairs.into_iter().map(|(old, new)| (old, Some(new))).collect())
+    }
+
     /// What `label` becomes, or `None` if its entities are removed.
     pub fn apply(&self, label: &Label) -> Option<Label> {
         self.0.get(label).cloned().unwrap_or_else(|| Some(label.clone()))

@@ -16,6 +16,7 @@ pub mod files;
 pub mod formats;
 mod input_lines;
 mod label;
+pub mod original;
 pub mod read;
 mod repair;
 mod scheme;
@@ -27,7 +28,7 @@ mod wording;
 pub mod write;
 
 pub use choice::Choice;
-pub use document::{Document, Span, touched};
+pub use document::{Document, Referent, Span, touched};
 pub use error::{Error, Hint, Place};
 pub use input_lines::InputLines;
 pub use label::{InvalidLabel, Label, LabelMap};

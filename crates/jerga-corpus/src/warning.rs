@@ -36,6 +36,7 @@ pub enum WarningKind {
     UnknownTag,
     OtherSheet,
     LongNumber,
+    NotDone,
 }
 
 struct Wording {
@@ -48,7 +49,7 @@ struct Wording {
 
 impl WarningKind {
     /// Those that reading and repairing can raise.
-    pub(crate) const ALL: [Self; 22] = [
+    pub(crate) const ALL: [Self; 23] = [
         Self::SeveralLists,
         Self::TagAsLabel,
         Self::OtherUnit,
@@ -71,6 +72,7 @@ impl WarningKind {
         Self::UnknownTag,
         Self::OtherSheet,
         Self::LongNumber,
+        Self::NotDone,
     ];
 
     fn wording(self) -> Wording {
@@ -99,6 +101,7 @@ impl WarningKind {
             Self::UnknownTag => ("unknown-tag", "token", "whose label is unknown"),
             Self::OtherSheet => ("other-sheet", "other sheet", "with cells"),
             Self::LongNumber => ("long-number", "number", "of more than the 15 digits that a spreadsheet keeps"),
+            Self::NotDone => ("not-done", "row", "not marked in the column done"),
             Self::Unbroken => ("no-boundaries", "file", "with no blank line and no column of post ids"),
             Self::NoColumn => ("no-column", "record", "with a field that the first record lacks"),
             Self::Overwritten => ("overwritten-field", "record", "with a field that the output needs for itself"),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use jerga_text::{ATTACHED, Window, WindowSize};
+use jerga_text::{ATTACHED, Window, WindowSize, shortened};
 
 use crate::{LayerSelection, Pieces, Transformer};
 
@@ -18,15 +18,11 @@ pub struct Batch {
 impl Batch {
     /// The batch of `posts`, as they are written.
     pub fn new(transformer: &Transformer, posts: &[Vec<&str>]) -> Self {
-        Self::with_case(transformer, posts, false)
+        Self::of_selection(transformer, posts, &LayerSelection::default())
     }
 
     /// The batch of `posts`, as `selection` has them read.
     pub fn of_selection(transformer: &Transformer, posts: &[Vec<&str>], selection: &LayerSelection) -> Self {
-        Self::with_case(transformer, posts, selection.restore_case)
-    }
-
-    fn with_case(transformer: &Transformer, posts: &[Vec<&str>], restore_case: bool) -> Self {
         let [opening, closing] = transformer.pieces().delimiters;
         let limit = transformer.shape().positions - 2;
         let window_size = WindowSize { limit, margin: limit / 6 };
@@ -34,7 +30,8 @@ impl Batch {
         let mut pieces_by_word = HashMap::new();
         let mut rows = 0;
         for post in posts {
-            let lacks_capitals = restore_case && !post.iter().any(|word| word.starts_with(char::is_uppercase));
+            let lacks_capitals =
+                selection.restore_case && !post.iter().any(|word| word.starts_with(char::is_uppercase));
             let pieces_of = if lacks_capitals { Pieces::in_usual_case } else { Pieces::of };
             let mut pieces = Vec::<u32>::new();
             let mut of_words: Vec<Range<usize>> = Vec::new();
@@ -42,6 +39,7 @@ impl Batch {
                 let start = pieces.len();
                 if let &[word] = run {
                     let word = word.trim_start_matches(ATTACHED);
+                    let word = if selection.shorten { shortened(word) } else { word };
                     pieces.extend(
                         &*pieces_by_word
                             .entry((word, lacks_capitals))

@@ -12,17 +12,18 @@ pub const STATE_SCALE: f32 = 1.0 / 24.0;
 const PASS_PIECES: usize = 512;
 
 /// How a word's pieces become one state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pooling {
     /// The mean of them all.
+    #[default]
     Mean,
     /// The first.
     First,
 }
 
 /// What is taken from a transformer for each word.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LayerSelection {
     /// Groups of layers, counted from 1. The groups' means stand side by side.
@@ -31,6 +32,8 @@ pub struct LayerSelection {
     pub pooling: Pooling,
     /// Whether a post that has no capitals gets them where the tokenizer knows a word better with one.
     pub restore_case: bool,
+    /// Whether a link and a run of emoji are each read as one short word.
+    pub shorten: bool,
 }
 
 impl LayerSelection {

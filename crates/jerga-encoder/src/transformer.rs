@@ -9,7 +9,7 @@ use jerga_kernels::{Matrix, PackedMatrix, QuantizedMatrix, add_scaled};
 
 use crate::attention::attend;
 use crate::weights::StoredMatrix;
-use crate::{Error, Linear, Op, Pieces, RelativeTables, Shape, Weight, Weights};
+use crate::{Error, Linear, Op, Pieces, Positions, RelativeTables, Shape, Weight, Weights};
 
 /// A linear map's matrix, packed for multiplication.
 enum Packed {
@@ -159,6 +159,10 @@ impl Transformer {
         let shape = &weights.shape;
         shape.validate()?;
         let inputs = shape.input_width();
+        let positions = match shape.position_encoding {
+            Positions::Absolute => Some(weights.floats("positions", [shape.positions, inputs])?),
+            _ => weights.optional("positions", [shape.positions, inputs])?,
+        };
         let projection = || {
             let matrix = weights.floats("projection", [shape.width, inputs])?;
             Ok::<_, Error>((
@@ -169,7 +173,7 @@ impl Transformer {
         Ok(Self {
             pieces,
             embeddings: weights.matrix("pieces", [shape.pieces, inputs])?,
-            positions: weights.optional("positions", [shape.positions, inputs])?,
+            positions,
             embedding_norm: weights.floats("norm", [2, inputs])?,
             projection: shape.narrow_inputs.map(|_| projection()).transpose()?,
             layers: (0..shape.layers).map(|layer| Layer::new(&weights, layer)).collect::<Result<_, _>>()?,

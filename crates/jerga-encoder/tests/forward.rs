@@ -4,7 +4,7 @@ mod tiny;
 
 use std::path::Path;
 
-use jerga_encoder::{Batch, Checkpoint, Error, Files, LayerSelection, Pooling, Transformer};
+use jerga_encoder::{Batch, Checkpoint, Error, Files, LayerSelection, Transformer};
 use jerga_hub::Unwatched;
 use jerga_kernels::{Precision, Tensor};
 use safetensors::{Dtype, SafeTensors};
@@ -39,7 +39,7 @@ fn ready(family: &str, precision: Precision) -> Transformer {
 }
 
 fn selection() -> LayerSelection {
-    LayerSelection { layers: vec![vec![1], vec![2, 3]], pooling: Pooling::Mean, restore_case: false }
+    LayerSelection { layers: vec![vec![1], vec![2, 3]], ..LayerSelection::default() }
 }
 
 /// The pieces, and the first value of each one's last state, are what `transformers` gives for "Ana en Lima".

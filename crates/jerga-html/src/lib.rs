@@ -3,13 +3,16 @@
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
+mod counts;
 mod evaluation;
 
 use jerga::{Attention, Post, Tagger};
 use jerga_corpus::{Document, Span};
+use jerga_text::is_right_to_left;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub use self::evaluation::evaluation;
+pub use self::counts::counts;
+pub use self::evaluation::{Details, evaluation};
 
 /// The style sheet of every view.
 pub const STYLE: &str = include_str!("style.css");
@@ -38,6 +41,12 @@ pub fn opening(title: &str) -> Markup {
     }
 }
 
+/// The class for the direction of the last letter of `name`.
+fn last_direction(name: &str) -> &'static str {
+    let last = name.chars().rev().find(|c| c.is_alphabetic());
+    last.map_or("ends-neutral", |letter| if is_right_to_left(letter) { "ends-rtl" } else { "ends-ltr" })
+}
+
 impl<'a> View<'a> {
     /// A view of entities with these labels.
     pub fn new(labels: impl IntoIterator<Item = impl ToString>) -> Self {
@@ -46,7 +55,8 @@ impl<'a> View<'a> {
 
     /// A view of what `tagger` finds, and of its attention.
     pub fn of(tagger: &'a Tagger) -> Self {
-        Self::new(tagger.labels()).with_attention(tagger)
+        // A label keeps its colour whichever types are asked for.
+        Self::new(tagger.as_ref().model().labels()).with_attention(tagger)
     }
 
     /// The same view, with the attention of `tagger`.
@@ -59,16 +69,17 @@ impl<'a> View<'a> {
         format!("c{}", self.labels.iter().position(|known| known == label).unwrap_or(self.labels.len()) % COLOURS)
     }
 
-    /// `text`, with its `spans` marked. A label is ruby, which takes no part in ordering mixed directions.
+    /// `text`, with its `spans` marked. To the ordering of mixed directions, a label is a neutral character. The style
+    /// sheet follows it with a mark of its name's direction, so that it stays beside the name and moves no word.
     fn marked(&self, text: &str, spans: &[Span]) -> Markup {
         let end = |count: usize| spans[..count].last().map_or(0, |span| span.range().end);
         html! {
             p.post dir="auto" {
                 @for (number, span) in spans.iter().enumerate() {
                     (&text[end(number)..span.range().start])
-                    ruby {
-                        mark class=(self.colour(span.label())) { (&text[span.range()]) }
-                        rt dir="ltr" {
+                    span.entity.(self.colour(span.label())).(last_direction(&text[span.range()])) {
+                        mark { (&text[span.range()]) }
+                        small.label dir="ltr" {
                             (span.label())
                             @if let Some(score) = span.score() { (format!(" {:.0}%", 100.0 * score)) }
                         }
@@ -89,6 +100,7 @@ impl<'a> View<'a> {
         Some(html! {
             details open[is_open] {
                 summary { "Attention" }
+                p.aside { "Each number is the weight, from 0 to 1, that the model gave that source of word vectors. A token's weights add up to 1." }
                 div.wide { table {
                     thead { tr { th { "token" } @for source in &sources { th { (source) } } } }
                     @for (word, weights) in tokens.into_iter().map(|token| &post.text()[token]).zip(weights) {
@@ -104,11 +116,20 @@ impl<'a> View<'a> {
         })
     }
 
+    /// Whether its tagger may give `label`. One that the model lacks has been renamed, or comes from a list.
+    fn is_given(&self, label: &str) -> bool {
+        let is_left_out = |tagger: &Tagger| {
+            tagger.labels().all(|given| given != label)
+                && tagger.as_ref().model().labels().iter().any(|own| &**own == label)
+        };
+        !self.tagger.is_some_and(is_left_out)
+    }
+
     /// What the colours and figures mean.
     pub fn key(&self) -> Markup {
         html! {
             p.aside {
-                @for label in &self.labels { mark class=(self.colour(label)) { bdi { (label) } } " " }
+                @for label in self.labels.iter().filter(|label| self.is_given(label)) { mark class=(self.colour(label)) { bdi { (label) } } " " }
                 "A percentage is the model's probability of exactly that entity."
                 @if self.tagger.is_some_and(|tagger| !tagger.has_attention()) {
                     " This model has no attention to show; one of the recipe embedding-attention has."

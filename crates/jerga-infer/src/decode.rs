@@ -5,7 +5,7 @@ use std::ops::Range;
 use jerga_corpus::Label;
 use jerga_kernels::add_scaled;
 use jerga_kernels::crf::{Lattice, Posterior};
-use jerga_model::{Merge, TagSet, post_key};
+use jerga_model::{Calibration, Merge, TagSet, post_key};
 
 /// A pair of tags is left out of the marginals below this fraction of the likeliest pair's probability.
 const NEGLIGIBLE: f32 = 2e-4;
@@ -31,12 +31,20 @@ pub struct TagPair {
 
 pub(crate) struct MemberLattice<'a> {
     pub(crate) tags: &'a TagSet,
+    pub(crate) calibration: Option<Calibration>,
+    pub(crate) overrules: &'a [Label],
     pub(crate) lattice: Lattice<'a>,
 }
 
 impl MemberLattice<'_> {
     fn best_entities(&self) -> Vec<(Range<usize>, Label)> {
         self.tags.decode(&self.lattice.best_path())
+    }
+
+    /// That of an entity, if the member has its label.
+    fn score(&self, posterior: &Posterior, tokens: &Range<usize>, label: &Label) -> Option<f32> {
+        let probability = self.tags.probability(posterior, tokens, label)?;
+        Some(self.calibration.map_or(probability, |calibration| calibration.score(probability)))
     }
 }
 
@@ -57,11 +65,47 @@ impl PostLattices<'_> {
         match self.merge {
             Merge::Vote => self.with_scores(majority(of_all(), self.members.len())),
             Merge::Likeliest => likeliest(self.with_scores(of_all())),
+            Merge::Priority => self.by_priority(),
             Merge::Random => {
                 let member = post_key(self.tokens) % self.members.len() as u64;
                 self.with_scores(self.members[member as usize].best_entities())
             }
         }
+    }
+
+    /// Whether the `member`th network has a say on `label`.
+    fn speaks_for(&self, member: usize, label: &Label) -> bool {
+        let has_label = |member: &MemberLattice<'_>| member.tags.labels().contains(label);
+        let is_overruled = self.merge == Merge::Priority && self.members[..member].iter().any(has_label);
+        has_label(&self.members[member]) && !is_overruled
+    }
+
+    fn by_priority(&self) -> Vec<TokenSpan> {
+        let own_entities = |(number, member): (usize, &MemberLattice<'_>)| {
+            member.best_entities().into_iter().filter(move |(_, label)| self.speaks_for(number, label))
+        };
+        let mut entities = self.with_scores(self.members.iter().enumerate().flat_map(own_entities).collect());
+        let gives_way = |entity: &TokenSpan| self.members.iter().any(|member| member.overrules.contains(&entity.label));
+        entities.sort_by(|a, b| gives_way(a).cmp(&gives_way(b)).then(b.score.total_cmp(&a.score)));
+        without_overlaps(entities)
+    }
+
+    /// `[tokens, labels]`: the probability that a token is in an entity with each of `labels`.
+    pub(crate) fn label_probabilities(&self, labels: &[Label]) -> Vec<f32> {
+        let posteriors = self.posteriors();
+        let mut probabilities = vec![0.0; self.tokens.len() * labels.len()];
+        for (column, label) in labels.iter().enumerate() {
+            let members = || (0..self.members.len()).filter(|&member| self.speaks_for(member, label));
+            let weight = 1.0 / members().count() as f32;
+            for member in members() {
+                for tag in self.members[member].tags.tags_of(label) {
+                    for (token, row) in probabilities.chunks_mut(labels.len()).enumerate() {
+                        row[column] += weight * posteriors[member].marginal(token, tag);
+                    }
+                }
+            }
+        }
+        probabilities
     }
 
     /// Each entity with its mean probability among the members that have its label.
@@ -71,9 +115,9 @@ impl PostLattices<'_> {
         }
         let posteriors = self.posteriors();
         let with_score = |(tokens, label): (Range<usize>, Label)| {
-            let members = self.members.iter().zip(&posteriors);
+            let members = (0..self.members.len()).filter(|&member| self.speaks_for(member, &label));
             let each: Vec<f32> =
-                members.filter_map(|(member, posterior)| member.tags.probability(posterior, &tokens, &label)).collect();
+                members.filter_map(|member| self.members[member].score(&posteriors[member], &tokens, &label)).collect();
             // `sum` would give -0 for a label that no member has.
             let score = each.iter().fold(0.0, |sum, one| sum + one) / each.len().max(1) as f32;
             TokenSpan { tokens, label, score }
@@ -113,6 +157,11 @@ fn majority(mut votes: Vec<(Range<usize>, Label)>, voters: usize) -> Vec<(Range<
 /// Takes entities from the most probable down, and passes over any that overlaps one taken.
 fn likeliest(mut entities: Vec<TokenSpan>) -> Vec<TokenSpan> {
     entities.sort_by(|a, b| b.score.total_cmp(&a.score));
+    without_overlaps(entities)
+}
+
+/// Takes `entities` in their order, and passes over any that overlaps one taken. The result is in the post's order.
+fn without_overlaps(entities: Vec<TokenSpan>) -> Vec<TokenSpan> {
     let mut kept: Vec<TokenSpan> = Vec::new();
     for entity in entities {
         let place = kept.partition_point(|other| other.tokens.end <= entity.tokens.start);

@@ -42,6 +42,8 @@ impl Ensemble {
         let decode_post = |(post, tokens): (usize, &Vec<&str>)| {
             let members = self.members.iter().zip(&scores).map(|(member, scores)| MemberLattice {
                 tags: &member.tags,
+                calibration: member.calibration,
+                overrules: &member.overrules,
                 lattice: member.lattice(scores, packing.rows_of(post)),
             });
             decode(&PostLattices { tokens, members: members.collect(), merge: self.merge })

@@ -4,6 +4,7 @@
 
 mod decode;
 mod ensemble;
+mod familiarity;
 mod layers;
 mod network;
 mod overrides;
@@ -14,8 +15,9 @@ mod word_vectors;
 mod workers;
 
 pub use decode::TagPair;
+pub use familiarity::Familiarity;
 pub use overrides::Overrides;
-pub use predictor::{Attention, Post, Predictor};
+pub use predictor::{Attention, Post, Predictor, UnknownType};
 pub use window::WINDOW;
 
 /// The most tokens that go through a network at once.

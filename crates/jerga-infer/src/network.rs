@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use jerga_corpus::Label;
 use jerga_kernels::crf::Lattice;
 use jerga_kernels::{Packing, Precision, add_scaled};
 use jerga_model::sources::{ContextForward, Forward, Placement};
-use jerga_model::{Member, Parameter, Rows, TagSet};
+use jerga_model::{Calibration, Member, Parameter, Rows, TagSet};
 use jerga_text::Normalizer;
 
 use crate::layers::{F32Layers, Int8Layers, LayerInput, Layers};
@@ -17,6 +18,8 @@ pub(crate) type SharedFeatures = HashMap<u128, Rows>;
 
 pub(crate) struct Network {
     pub(crate) tags: TagSet,
+    pub(crate) calibration: Option<Calibration>,
+    pub(crate) overrules: Vec<Label>,
     normalizer: Normalizer,
     word_vectors: WordVectors,
     context_sources: Vec<ContextForward>,
@@ -42,6 +45,8 @@ impl Network {
         add_scaled(&mut transitions, 1.0, &member.tags().constraints());
         Self {
             tags: member.tags().clone(),
+            calibration: member.calibration(),
+            overrules: member.overrules().to_vec(),
             normalizer: featurizer.description.text.clone(),
             word_vectors: WordVectors::new(member, word_sources),
             context_sources,

@@ -79,6 +79,10 @@ impl Overrides {
         Err(problem.hint("put each name's label after a tab, or name the file after its label"))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.always.0.is_empty() && self.never.0.is_empty()
+    }
+
     pub(crate) fn fingerprint(&self) -> u128 {
         let entries = [&self.always, &self.never]
             .map(|names| names.all().map(|entry| (&entry.text, &entry.label, entry.is_explicit)).collect::<Vec<_>>());
@@ -87,8 +91,8 @@ impl Overrides {
 
     /// Changes the `entities` that were found among the `tokens` of `text`. The leftmost longest always-names replace
     /// any entity that they touch.
-    pub(crate) fn apply(&self, text: &str, tokens: &[Range<usize>], entities: &mut Vec<Span>) {
-        if self.always.0.is_empty() && self.never.0.is_empty() {
+    pub fn apply(&self, text: &str, tokens: &[Range<usize>], entities: &mut Vec<Span>) {
+        if self.is_empty() {
             return;
         }
         let units = units(text, tokens);
@@ -102,13 +106,17 @@ impl Overrides {
         entities.sort_by_key(|entity| entity.range().start);
     }
 
+    pub(crate) fn remove_never_names(&self, text: &str, entities: &mut Vec<Span>) {
+        if !self.never.0.is_empty() {
+            let units = units(text, &tokenize(text));
+            entities.retain(|entity| !self.is_banned(entity, &units));
+        }
+    }
+
     fn always_names(&self, units: &[Unit<'_>]) -> Vec<Span> {
         let label = |mention: &Mention| self.always.matching(mention, units).next().map(|entry| entry.label.clone());
         let mentions = names::among_units(&self.always.0[..], units).into_iter();
-        let certain = |mention: Mention| {
-            let range = units[mention.range.start].range.start..units[mention.range.end - 1].range.end;
-            Some(Span::new(range, label(&mention)?)?.with_score(1.0))
-        };
+        let certain = |mention: Mention| Some(Span::new(mention.bytes(units), label(&mention)?)?.with_score(1.0));
         names::longest(mentions.filter(|mention| label(mention).is_some())).into_iter().filter_map(certain).collect()
     }
 

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::sync::Arc;
 
-use jerga_corpus::{Document, Label, Span, touched};
+use jerga_corpus::{Document, Label, Span, list, quote, touched};
 use jerga_kernels::Precision;
-use jerga_model::{Combiner, Model, Splitter};
+use jerga_model::{Combiner, Encoder, Fingerprint, Model, Rows, Splitter};
 use jerga_text::{Sequence, Window};
 
 use crate::decode::{PostLattices, TagPair, TokenSpan};
@@ -64,19 +66,49 @@ fn windows_of(lengths: impl Iterator<Item = usize>) -> Vec<PostWindow> {
     lengths.enumerate().flat_map(of_post).collect()
 }
 
-/// A model that is ready to run. A post's results are the same in any batch, order or number of threads.
-pub struct Predictor {
+/// A model, arranged for tagging.
+struct Engine {
     model: Model,
-    labels: Vec<Label>,
     ensemble: Ensemble,
-    overrides: Overrides,
+    workers: Workers,
+}
+
+impl Engine {
+    fn new(model: Model, precision: Precision) -> Arc<Self> {
+        Arc::new(Self { ensemble: Ensemble::new(&model, precision), workers: Workers::default(), model })
+    }
+}
+
+/// A type that was asked for, and that the model does not have.
+#[derive(Debug, thiserror::Error)]
+#[error("the model has no type {}, only {}", quote(name), list(known))]
+pub struct UnknownType {
+    name: String,
+    known: Vec<Label>,
+}
+
+/// A model that is ready to run, and what it is asked to find. Cloning shares the model.
+///
+/// A post's results are the same in any batch, order or number of threads.
+#[derive(Clone)]
+pub struct Predictor {
+    engine: Arc<Engine>,
+    /// The model's labels that it gives, sorted.
+    labels: Vec<Label>,
+    /// Whether those were asked for by name. Then a name list gives none of the model's other labels either.
+    chooses_types: bool,
+    /// That of the first network, which cuts a text into words for them all.
+    splitter: Splitter,
+    overrides: Arc<Overrides>,
     looks_into_hashtags: bool,
     gives_optional_handles: bool,
-    workers: Workers,
     threads: NonZeroUsize,
 }
 
 impl Predictor {
+    /// The name that stands for every type of a model, in [`with_types`](Self::with_types).
+    pub const ALL_TYPES: &str = "all";
+
     /// Quantises `model` to int8. It runs on a thread for each core.
     pub fn new(model: Model) -> Self {
         Self::with_precision(model, Precision::Int8)
@@ -85,16 +117,42 @@ impl Predictor {
     /// Runs the networks of `model` in `precision`. A transformer keeps the precision that it was saved in.
     pub fn with_precision(model: Model, precision: Precision) -> Self {
         model.build_indexes();
+        let first = model.first().featurizer();
+        let is_usual = |label: &Label| !first.description.optional_labels.contains(label);
         Self {
-            labels: model.labels().into_iter().collect(),
-            ensemble: Ensemble::new(&model, precision),
-            overrides: Overrides::default(),
+            labels: model.labels().into_iter().filter(is_usual).collect(),
+            chooses_types: false,
+            splitter: first.splitter_for(false),
+            overrides: Arc::default(),
             looks_into_hashtags: true,
             gives_optional_handles: false,
-            workers: Workers::default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-            model,
+            engine: Engine::new(model, precision),
         }
+    }
+
+    /// Gives only the types with these `names`, or all that the model has, even its optional ones.
+    /// With no names, nothing changes.
+    pub fn with_types(self, names: &[impl AsRef<str>]) -> Result<Self, UnknownType> {
+        if names.is_empty() {
+            return Ok(self);
+        }
+        let known = self.model().labels();
+        let mut labels = BTreeSet::new();
+        for name in names.iter().map(|name| name.as_ref().trim()) {
+            match known.iter().find(|label| &***label == name) {
+                Some(label) => labels.extend([label.clone()]),
+                None if name == Self::ALL_TYPES => labels.extend(known.iter().cloned()),
+                None => return Err(UnknownType { name: name.to_owned(), known: known.into_iter().collect() }),
+            }
+        }
+        Ok(Self { labels: labels.into_iter().collect(), chooses_types: true, ..self })
+    }
+
+    /// Gives every type that the model has, and its names in handles, as training and its scores need.
+    #[must_use]
+    pub fn with_everything(self) -> Self {
+        Self { labels: self.model().labels().into_iter().collect(), ..self }.with_handles(true)
     }
 
     /// Limits each call to this many threads.
@@ -106,7 +164,7 @@ impl Predictor {
     /// Lets name lists overrule the model.
     #[must_use]
     pub fn with_overrides(self, overrides: Overrides) -> Self {
-        Self { overrides, ..self }
+        Self { overrides: overrides.into(), ..self }
     }
 
     /// Whether a name may start or end inside a hashtag, as it may by default.
@@ -118,32 +176,48 @@ impl Predictor {
     /// Whether a model whose names in handles are optional gives them. By default it does not.
     #[must_use]
     pub fn with_handles(self, gives_optional_handles: bool) -> Self {
-        Self { gives_optional_handles, ..self }
+        let splitter = self.model().first().featurizer().splitter_for(gives_optional_handles);
+        Self { gives_optional_handles, splitter, ..self }
     }
 
     /// What it runs.
     pub fn model(&self) -> &Model {
-        &self.model
+        &self.engine.model
     }
 
-    /// The model's labels, sorted.
+    /// The model's labels that it gives, sorted.
     pub fn labels(&self) -> &[Label] {
         &self.labels
     }
 
-    /// Equal for predictors with the same model and the same settings.
-    pub fn fingerprint(&self) -> u128 {
-        let switches = u128::from(!self.looks_into_hashtags) | u128::from(self.gives_optional_handles) << 1;
-        self.model.fingerprint() ^ self.overrides.fingerprint() ^ switches
+    /// See [`with_hashtags`](Self::with_hashtags).
+    pub fn looks_into_hashtags(&self) -> bool {
+        self.looks_into_hashtags
     }
 
-    /// That of the network which cuts a text into words for them all.
-    fn splitter(&self) -> &Splitter {
-        &self.model.first().featurizer().splitter
+    /// See [`with_handles`](Self::with_handles).
+    pub fn gives_optional_handles(&self) -> bool {
+        self.gives_optional_handles
+    }
+
+    /// The most threads of one call.
+    pub fn threads(&self) -> NonZeroUsize {
+        self.threads
+    }
+
+    /// Equal for predictors with the same model and the same settings.
+    pub fn fingerprint(&self) -> u128 {
+        let options = (&self.labels, self.chooses_types, self.looks_into_hashtags, self.gives_optional_handles);
+        Fingerprint::of(&(self.model().fingerprint(), self.overrides.fingerprint(), options))
+    }
+
+    /// How it cuts a text into words.
+    pub fn splitter(&self) -> &Splitter {
+        &self.splitter
     }
 
     fn cut<'a>(&self, post: Post<'a>) -> CutPost<'a> {
-        let tokens = post.tokens.map_or_else(|| self.model.first().tokenize(post.text).into(), Cow::from);
+        let tokens = post.tokens.map_or_else(|| self.model().first().tokenize(post.text).into(), Cow::from);
         CutPost { sequence: self.splitter().read(post.text, &tokens), tokens }
     }
 
@@ -159,6 +233,7 @@ impl Predictor {
             words.moved(self.splitter().name_in(post.text, words.range()))
         };
         let mut spans: Vec<Span> = entities.into_iter().filter_map(span).collect();
+        spans.retain(|span| self.labels.contains(span.label()));
         // Whether `span` starts or ends inside a token that has one of the `signs`.
         let is_behind = |span: &Span, signs: [char; 2]| {
             [span.range().start, span.range().end].into_iter().any(|byte| {
@@ -166,15 +241,36 @@ impl Predictor {
                 token.is_some_and(|token| token.start < byte && post.text[token.clone()].starts_with(signs))
             })
         };
-        if self.model.first().featurizer().description.optional_handles && !self.gives_optional_handles {
+        if self.model().first().featurizer().description.optional_handles && !self.gives_optional_handles {
             spans.retain(|span| !is_behind(span, ['@', '＠']));
         }
         self.overrides.apply(post.text, tokens, &mut spans);
+        if self.chooses_types {
+            let is_the_models =
+                |label: &Label| self.model().members().iter().any(|member| member.tags().labels().contains(label));
+            spans.retain(|span| self.labels.contains(span.label()) || !is_the_models(span.label()));
+        }
         if !self.looks_into_hashtags {
             spans.retain(|span| !is_behind(span, ['#', '＃']));
         }
         // A post that came with tokens has entities of whole tokens.
         if post.tokens.is_some() { Span::widen(spans, tokens) } else { spans }
+    }
+
+    /// `spans` of `text` that were found in some other way, without those that its name lists rule out.
+    pub fn without_never_names(&self, text: &str, mut spans: Vec<Span>) -> Vec<Span> {
+        self.overrides.remove_never_names(text, &mut spans);
+        spans
+    }
+
+    /// The names in `text` that its lists always tag, of the labels that it gives.
+    pub fn always_names(&self, text: &str) -> Vec<Span> {
+        let mut spans = Vec::new();
+        if !self.overrides.is_empty() {
+            self.overrides.apply(text, &self.splitter.tokenize(text), &mut spans);
+        }
+        spans.retain(|span| self.labels.contains(span.label()));
+        spans
     }
 
     /// The entities of each document, as spans with scores.
@@ -225,6 +321,24 @@ impl Predictor {
         all
     }
 
+    /// For each post, `[words, labels]`: the probability that a word is in an entity with each of [its labels](Self::labels).
+    pub fn label_probabilities(&self, posts: &[Vec<&str>]) -> Vec<Rows> {
+        let width = self.labels.len();
+        let mut all: Vec<Rows> = posts.iter().map(|_| Rows { values: Vec::new(), width }).collect();
+        let decode = |lattices: &PostLattices<'_>| lattices.label_probabilities(&self.labels);
+        for (PostWindow { post, window }, values) in self.run_on_words(posts, decode) {
+            let skipped = window.core.start - window.seen.start;
+            all[post].values.extend(&values[skipped * width..][..window.core.len() * width]);
+        }
+        all
+    }
+
+    /// The same predictor, with the states that `cached` has of its encoder.
+    #[must_use]
+    pub fn with_cached_states(self, cached: &Encoder) -> Self {
+        Self { engine: Engine::new(self.model().clone().with_cached_states(cached), Precision::Int8), ..self }
+    }
+
     /// The document's own spans, which fit its tokens, each with the model's probability.
     pub fn score_spans(&self, document: &Document) -> Vec<Span> {
         let sequence = self.splitter().read(document.text(), &document.tokenize());
@@ -238,8 +352,10 @@ impl Predictor {
                 (start - seen.start..end.min(seen.end) - seen.start, span.label().clone())
             };
             let entities = || spans.iter().map(entity).collect();
-            let found = self.workers.run(&self.ensemble, |caches| {
-                self.ensemble.run(&[sequence.slice(seen.clone())], caches, |lattices| lattices.with_scores(entities()))
+            let found = self.engine.workers.run(&self.engine.ensemble, |caches| {
+                self.engine
+                    .ensemble
+                    .run(&[sequence.slice(seen.clone())], caches, |lattices| lattices.with_scores(entities()))
             });
             scored.extend(spans.iter().zip(found.concat()).map(|(span, found)| span.clone().with_score(found.score)));
         }
@@ -248,7 +364,7 @@ impl Predictor {
 
     /// The names of the sources that the `member`th network attends to, if it has attention.
     pub fn attention_sources(&self, member: usize) -> Option<Vec<String>> {
-        let member = &self.model.members()[member];
+        let member = &self.model().members()[member];
         let has_attention = member.featurizer().description.combiner == Combiner::Attention;
         has_attention.then(|| member.layout().blocks.into_iter().map(|block| block.name).collect())
     }
@@ -258,8 +374,9 @@ impl Predictor {
         let sources = self.attention_sources(member)?;
         let sequence = self.read(post);
         let words = sequence.all();
-        let batches = words.chunks(BATCH_TOKENS).filter_map(|words| self.ensemble.members[member].attention(words));
-        let weights: Vec<f32> = self.workers.run(&self.ensemble, |_| batches.flatten().collect());
+        let batches =
+            words.chunks(BATCH_TOKENS).filter_map(|words| self.engine.ensemble.members[member].attention(words));
+        let weights: Vec<f32> = self.engine.workers.run(&self.engine.ensemble, |_| batches.flatten().collect());
         Some(Attention {
             weights: weights.chunks(sources.len()).map(<[f32]>::to_vec).collect(),
             sources,
@@ -298,7 +415,10 @@ impl Predictor {
         }
         for_each_parallel(self.threads, batches.into_iter(), keep_going, |batch| {
             let posts: Vec<_> = batch.iter().map(|(job, _)| words(job.post, job.window.seen.clone())).collect();
-            let decoded = self.workers.run(&self.ensemble, |caches| self.ensemble.run(&posts, caches, &decode));
+            let decoded = self
+                .engine
+                .workers
+                .run(&self.engine.ensemble, |caches| self.engine.ensemble.run(&posts, caches, &decode));
             batch.iter_mut().zip(decoded).for_each(|((_, result), decoded)| **result = decoded);
         })?;
         Some(results)

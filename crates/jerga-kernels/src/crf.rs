@@ -44,14 +44,15 @@ impl Lattice<'_> {
         let tags = self.tags;
         let scores = self.scores[token];
         let stride = if scores.len() == tags { 0 } else { tags };
+        let best = &mut best[..tags];
         best.fill(f32::MIN);
-        for (previous, (sums, moves)) in
-            sums.chunks_exact_mut(tags).zip(self.transitions.chunks_exact(tags)).enumerate()
-        {
+        for (previous, &reached) in reached.iter().enumerate() {
+            let sums = &mut sums[previous * tags..][..tags];
+            let transitions = &self.transitions[previous * tags..][..tags];
             let scores = &scores[previous * stride..][..tags];
-            for ((sum, best), (score, step)) in sums.iter_mut().zip(best.iter_mut()).zip(scores.iter().zip(moves)) {
-                *sum = reached[previous] + score + step;
-                *best = if *sum > *best { *sum } else { *best };
+            for next in 0..tags {
+                sums[next] = reached + scores[next] + transitions[next];
+                best[next] = if sums[next] > best[next] { sums[next] } else { best[next] };
             }
         }
     }

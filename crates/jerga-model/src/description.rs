@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use jerga_corpus::Scheme;
+use jerga_corpus::{Label, Scheme};
 use jerga_text::Normalizer;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -17,9 +17,10 @@ attention_size = 64
 hidden = [128, 128, 128]    # each BiLSTM layer's size, for one direction
 relu = false                # on the top layer's states
 crf = "bigram"              # or "unigram"
-tags = "bio"                # or "bioes"
+tags = "bio"                # or "bioes"; or "io", in which neighbours of one type are one entity
 units = false               # read the parts of tokens, such as a hashtag's words, all in plain letters
 optional_handles = false    # give names in handles only when asked to, as the ready models do
+optional_labels = []        # give these labels only when asked to, as the built-in model does with three of its six
 "#;
 
 const TEXT_DEFAULTS: &str = r#"
@@ -78,6 +79,8 @@ pub struct Description {
     pub units: bool,
     /// Whether its names in handles are left out unless they are asked for.
     pub optional_handles: bool,
+    /// The labels that are left out unless they are asked for.
+    pub optional_labels: Vec<Label>,
     /// The settings of each word source.
     #[serde(flatten)]
     pub sources: Sources,
@@ -138,8 +141,8 @@ impl Description {
         for &hidden in &self.hidden {
             InvalidSetting::check_range("model.hidden", hidden, 1..=1024)?;
         }
-        if ![Scheme::Bio, Scheme::Bioes].contains(&self.tags) {
-            return Err(InvalidSetting { key: "model.tags", expected: "bio or bioes".into() });
+        if ![Scheme::Bio, Scheme::Bioes, Scheme::Io].contains(&self.tags) {
+            return Err(InvalidSetting { key: "model.tags", expected: "bio, bioes or io".into() });
         }
         self.sources.all().iter().try_for_each(|source| source.validate())
     }

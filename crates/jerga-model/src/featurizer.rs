@@ -34,6 +34,15 @@ impl Featurizer {
         self.description.text.normalize(token)
     }
 
+    /// Its splitter. If its names in handles are optional and not wanted, that masks handles, which saves reading them.
+    pub fn splitter_for(&self, wants_handles: bool) -> Splitter {
+        let mut splitter = self.splitter.clone();
+        if let Splitter::Units(rules) = &mut splitter {
+            rules.masks_handles = self.description.optional_handles && !wants_handles;
+        }
+        splitter
+    }
+
     /// The row of `c` in a table of character embeddings.
     pub fn char_row(&self, c: char) -> u32 {
         embedding_row(self.alphabet.binary_search(&c).ok())

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::resources::EncoderHeader;
 use crate::{
-    Archive, Cause, CutKinds, Damage, Description, Encoder, Error, Featurizer, Fingerprint, Gazetteer, Lexicon, Link,
-    LinkFault, LinkedPieces, Member, Merge, Model, Provenance, Splitter, TagSet, UnitRules, VectorTable, Vocabulary,
-    WordStatistics,
+    Archive, Calibration, Cause, CutKinds, Damage, Description, Encoder, Error, Featurizer, Fingerprint, Gazetteer,
+    Lexicon, Link, LinkFault, LinkedPieces, Member, Merge, Model, Provenance, Splitter, TagSet, UnitRules, VectorTable,
+    Vocabulary, WordStatistics,
 };
 
 /// Each table, gazetteer, encoder and list of word statistics is stored once, however many members use it.
@@ -47,6 +47,10 @@ struct MemberHeader {
     gazetteer: Option<usize>,
     encoder: Option<usize>,
     units: Option<UnitsHeader>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    calibration: Option<Calibration>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    overrules: Vec<Label>,
     provenance: Provenance,
 }
 
@@ -217,6 +221,8 @@ impl Packer {
             gazetteer: featurizer.gazetteer.as_ref().map(|gazetteer| self.add_gazetteer(gazetteer)),
             encoder: featurizer.encoder.as_ref().map(|encoder| self.add_encoder(encoder)),
             units: featurizer.splitter.rules().map(|rules| self.add_units(rules)),
+            calibration: member.calibration(),
+            overrules: member.overrules().to_vec(),
             provenance: member.provenance().clone(),
         };
         let prefix = format!("members.{}", self.archive.header.members.len());
@@ -267,7 +273,9 @@ impl Unpacker<'_> {
         let tags = TagSet::new(header.labels.clone(), header.model.tags);
         let lexicon = Lexicon::load(self.archive, &format!("{prefix}.lexicon"))?;
         let weight_of = |parameter| self.archive.tensor(&format!("{prefix}.{parameter}"), Dtype::F32, 2);
-        Member::new(featurizer, tags, lexicon, header.provenance.clone(), weight_of)
+        Ok(Member::new(featurizer, tags, lexicon, header.provenance.clone(), weight_of)?
+            .with_calibration(header.calibration)
+            .with_overrules(header.overrules.clone()))
     }
 
     fn splitter(&self, header: &MemberHeader) -> Result<Splitter, Damage> {
@@ -276,7 +284,7 @@ impl Unpacker<'_> {
             return Ok(Splitter::Tokens);
         }
         let UnitsHeader { cut, statistics } = header.units.as_ref().ok_or(Damage::MissingResource(WHAT))?;
-        Ok(Splitter::Units(UnitRules { kinds: *cut, words: resource(&self.statistics, *statistics, WHAT)? }.into()))
+        Ok(Splitter::Units(UnitRules::new(*cut, resource(&self.statistics, *statistics, WHAT)?).into()))
     }
 
     fn encoder(&self, header: &MemberHeader) -> Result<Option<Encoder>, Damage> {

@@ -3,6 +3,7 @@
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
 mod archive;
+mod calibration;
 mod description;
 mod error;
 mod featurizer;
@@ -19,6 +20,7 @@ mod splitter;
 mod tags;
 
 pub use archive::{Archive, FORMAT_VERSION, format_version};
+pub use calibration::Calibration;
 pub use description::{Combiner, CrfScores, Description, InvalidSetting};
 pub use error::{Cause, Damage, Error};
 pub use featurizer::Featurizer;

@@ -7,7 +7,9 @@ use jerga_corpus::Label;
 use jerga_kernels::Tensor;
 use serde::{Deserialize, Serialize};
 
-use crate::{Damage, Encoder, Featurizer, Layout, Lexicon, Parameter, Provenance, Rows, TagSet, VectorTable};
+use crate::{
+    Calibration, Damage, Encoder, Featurizer, Layout, Lexicon, Parameter, Provenance, Rows, TagSet, VectorTable,
+};
 
 /// How the members' entities become the model's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +21,9 @@ pub enum Merge {
     Random,
     /// The entities of every member; of those that overlap, the most probable.
     Likeliest,
+    /// Each label's entities are those of the first member that has it. Of two that overlap, the more probable
+    /// stays, unless the earlier member [overrules](Member::overrules) the other's label.
+    Priority,
 }
 
 /// One network. It has a matrix of the right shape for each parameter of its [`Layout`].
@@ -28,6 +33,8 @@ pub struct Member {
     tags: TagSet,
     weights: BTreeMap<Parameter, Tensor>,
     lexicon: Option<Lexicon>,
+    calibration: Option<Calibration>,
+    overrules: Vec<Label>,
     provenance: Provenance,
 }
 
@@ -48,7 +55,29 @@ impl Member {
             }
             weights.insert(spec.parameter, tensor);
         }
-        Ok(Self { featurizer, tags, weights, lexicon, provenance })
+        Ok(Self { featurizer, tags, weights, lexicon, calibration: None, overrules: Vec::new(), provenance })
+    }
+
+    /// The same network, which [overrules](Self::overrules) these `labels`.
+    #[must_use]
+    pub fn with_overrules(self, labels: Vec<Label>) -> Self {
+        Self { overrules: labels, ..self }
+    }
+
+    /// With [`Merge::Priority`], the labels of later members that give way to its own entities, whatever their scores.
+    pub fn overrules(&self) -> &[Label] {
+        &self.overrules
+    }
+
+    /// The same network, whose entities' scores have that `calibration`.
+    #[must_use]
+    pub fn with_calibration(self, calibration: Option<Calibration>) -> Self {
+        Self { calibration, ..self }
+    }
+
+    /// Without one, an entity's score is the CRF's probability.
+    pub fn calibration(&self) -> Option<Calibration> {
+        self.calibration
     }
 
     /// Its description and resources.

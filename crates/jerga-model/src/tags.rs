@@ -37,6 +37,18 @@ impl TagSet {
         tag.checked_sub(1).map(|tag| (prefixes[tag % prefixes.len()], tag / prefixes.len()))
     }
 
+    /// The label of `tag`, unless it is `O`.
+    pub fn label(&self, tag: usize) -> Option<&Label> {
+        self.parts(tag).map(|(_, label)| &self.labels[label])
+    }
+
+    /// The tags that have `label`.
+    pub fn tags_of(&self, label: &Label) -> Range<usize> {
+        let prefixes = self.scheme.prefixes().len();
+        let first = self.labels.iter().position(|known| known == label).map(|label| 1 + label * prefixes);
+        first.map_or(0..0, |first| first..first + prefixes)
+    }
+
     fn number(&self, prefix: char, label: &Label) -> Option<usize> {
         let prefixes = self.scheme.prefixes();
         let label = self.labels.iter().position(|known| known == label)?;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use jerga::{Post, Tagger};
+use jerga::{Post, ReadyModel, Tagger};
 use jerga_corpus::write::Entity;
 use jerga_corpus::{Document, Place, Span};
 use jerga_text::OffsetUnit;
@@ -71,12 +71,15 @@ impl Engine {
         content: Option<PyBackedBytes>,
         name: PathBuf,
         threads: Option<NonZeroUsize>,
+        types: Vec<String>,
         hashtags: bool,
         handles: bool,
     ) -> PyResult<Self> {
         py.detach(|| {
             let tagger = content.map_or_else(|| Ok(Tagger::built_in()), Tagger::from_bytes);
-            let tagger = tagger.map_err(|error| Error::new_err(format!("{}: {error}", name.display())))?;
+            let tagger = tagger
+                .and_then(|tagger| tagger.with_types(&types))
+                .map_err(|error| Error::new_err(format!("{}: {error}", name.display())))?;
             Ok(Self(
                 threads.into_iter().fold(tagger.with_hashtags(hashtags).with_handles(handles), Tagger::with_threads),
             ))
@@ -86,6 +89,12 @@ impl Engine {
     #[staticmethod]
     fn built_in_content() -> &'static [u8] {
         jerga::BUILT_IN_MODEL
+    }
+
+    /// The model file of the ready model that `path` names, if it names one.
+    #[staticmethod]
+    fn ready_content(path: PathBuf) -> Option<&'static [u8]> {
+        ReadyModel::named(path).map(ReadyModel::bytes)
     }
 
     fn labels(&self) -> Vec<&str> {

@@ -1,8 +1,8 @@
 //! The native half of the Python package. `python/jerga` is the other, and is all that users see.
 
 mod arrow;
+mod commands;
 mod engine;
-mod training;
 
 use std::ffi::OsString;
 use std::time::Duration;
@@ -51,7 +51,7 @@ fn html(posts: Vec<(String, Vec<EntityRow>)>, labels: Vec<String>) -> PyResult<S
 #[pymodule]
 mod _jerga {
     #[pymodule_export]
-    use super::{Error, engine::Engine, html, run, training::evaluate, training::train};
+    use super::{Error, commands::command, engine::Engine, html, run};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

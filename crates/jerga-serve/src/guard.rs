@@ -3,7 +3,7 @@
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, MatchedPath, Request, State};
@@ -14,11 +14,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jerga_corpus::thousands;
 use serde::de::DeserializeOwned;
 use subtle::ConstantTimeEq;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::Limit;
 use crate::refusal::Refusal;
 use crate::service::{Admission, Service};
+
+/// An overloaded service answers at once, and reads that connection on only after this long. Else clients that send again
+/// at once would take the processor from the threads that tag.
+const OVERLOAD_PAUSE: Duration = Duration::from_millis(500);
 
 /// Bounds and counts every request.
 pub(crate) async fn watch(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
@@ -45,7 +49,7 @@ pub(crate) async fn authorize(State(service): State<Arc<Service>>, request: Requ
     if service.settings.token.as_deref().is_none_or(is_right) {
         return next.run(request).await;
     }
-    discard(request.into_body(), &service);
+    discard(request.into_body(), Duration::ZERO, &service);
     Refusal::Unauthorized.into_response()
 }
 
@@ -63,10 +67,13 @@ async fn next_bytes(body: &mut Body) -> Option<Result<Bytes, axum::Error>> {
     Some(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
-/// Reads a refused body and keeps none of it. Most clients look for an answer only once they have sent it all.
-fn discard(mut body: Body, service: &Service) {
-    let read = async move { while let Some(Ok(_)) = next_bytes(&mut body).await {} };
-    tokio::spawn(timeout(service.settings.timeout.value, read));
+/// Reads a refused body after a `pause`, and keeps none of it. Most clients look for an answer only once they have sent it all.
+fn discard(mut body: Body, pause: Duration, service: &Service) {
+    let read = async move {
+        sleep(pause).await;
+        while let Some(Ok(_)) = next_bytes(&mut body).await {}
+    };
+    tokio::spawn(timeout(service.settings.timeout.value + pause, read));
 }
 
 async fn read(body: &mut Body, limit: Limit<usize>) -> Result<Vec<u8>, Refusal> {
@@ -86,8 +93,13 @@ impl<T: DeserializeOwned> FromRequest<Arc<Service>> for Admitted<T> {
 
     async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self, Refusal> {
         let mut body = request.into_body();
-        let admitted = async { Ok((service.admit()?, read(&mut body, service.settings.max_body).await?)) }.await;
-        let (admission, bytes) = admitted.inspect_err(|_: &Refusal| discard(body, service))?;
+        let length = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+        // A body that is too large is refused for that, however busy the service is.
+        let length = if length > service.settings.max_body.value { 0 } else { length };
+        let admitted = async { Ok((service.admit(length)?, read(&mut body, service.settings.max_body).await?)) }.await;
+        let pause =
+            |refusal: &Refusal| if let Refusal::TooSlow(..) = refusal { OVERLOAD_PAUSE } else { Duration::ZERO };
+        let (admission, bytes) = admitted.inspect_err(|refusal| discard(body, pause(refusal), service))?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         if !json.trim_ascii_start().starts_with(b"{") {
             return Err(Refusal::Invalid("expected the body to be a JSON object, in UTF-8".into()));

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own. The routes are promised.
 
+mod backlog;
 mod guard;
 mod metrics;
 mod queue;

@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
 use crate::Limit;
+use crate::backlog::TooSlow;
 use crate::routes::json_response;
 
 pub(crate) enum Refusal {
@@ -18,6 +19,8 @@ pub(crate) enum Refusal {
     TooLarge(String),
     /// This many requests are under way already.
     Busy(Limit<usize>),
+    /// It would not be done within the limit.
+    TooSlow(TooSlow, Limit<Duration>),
     TimedOut(Limit<Duration>),
     /// A fault of jerga's own.
     Fault,
@@ -27,7 +30,9 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let header = match self {
             Self::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            Self::Busy(_) | Self::TimedOut(_) => Some((header::RETRY_AFTER, "1")),
+            Self::Busy(_) | Self::TooSlow(TooSlow::Waiting(_), _) | Self::TimedOut(_) => {
+                Some((header::RETRY_AFTER, "1"))
+            }
             _ => None,
         };
         let (status, reason) = match self {
@@ -41,6 +46,24 @@ impl IntoResponse for Refusal {
             Self::Busy(limit) => {
                 (StatusCode::TOO_MANY_REQUESTS, format!("the queue is full ({} {})", limit.name, limit.value))
             }
+            Self::TooSlow(TooSlow::Waiting(wait), limit) => (
+                StatusCode::TOO_MANY_REQUESTS,
+                format!(
+                    "{:.1} s of work is waiting, so this would not be done in time ({} {})",
+                    wait.as_secs_f64(),
+                    limit.name,
+                    limit.value.as_secs_f64()
+                ),
+            ),
+            Self::TooSlow(TooSlow::Alone(time), limit) => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                format!(
+                    "the request would take about {:.1} s ({} {}): send fewer posts at a time",
+                    time.as_secs_f64(),
+                    limit.name,
+                    limit.value.as_secs_f64()
+                ),
+            ),
             Self::TimedOut(limit) => (
                 StatusCode::SERVICE_UNAVAILABLE,
                 format!("the request took too long ({} {})", limit.name, limit.value.as_secs_f64()),

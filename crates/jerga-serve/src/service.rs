@@ -8,6 +8,7 @@ use jerga::Tagger;
 use jerga_corpus::{Document, Place, thousands};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::backlog::{Lane, TooSlow};
 use crate::metrics::Metrics;
 use crate::queue::Queue;
 use crate::refusal::Refusal;
@@ -16,9 +17,12 @@ use crate::{Event, LoadError, Settings};
 /// The most posts in one request. An empty post takes three bytes to send, and hundreds to hold.
 const MAX_POSTS: usize = 10_000;
 
+/// One place in this many is kept for small requests.
+const KEPT_FOR_SMALL: usize = 8;
+
 /// A model in use.
 pub(crate) struct Served {
-    pub(crate) tagger: Tagger,
+    pub(crate) tagger: Arc<Tagger>,
     /// Changes with the model's content, and with the lists'.
     pub(crate) version: String,
 }
@@ -27,7 +31,7 @@ impl Settings {
     fn served(&self) -> Result<Arc<Served>, LoadError> {
         // The queue has a worker for each thread.
         let tagger = (self.load)()?.with_threads(NonZeroUsize::MIN);
-        Ok(Arc::new(Served { version: format!("jerga-{:012x}", tagger.fingerprint() >> 80), tagger }))
+        Ok(Arc::new(Served { version: format!("jerga-{:012x}", tagger.fingerprint() >> 80), tagger: tagger.into() }))
     }
 }
 
@@ -70,7 +74,7 @@ impl Service {
             model: RwLock::new(settings.served()?),
             request_permits: Arc::new(Semaphore::new(settings.max_queue.value)),
             render_permits: Arc::new(Semaphore::new(settings.threads.get())),
-            queue: Queue::new(settings.threads, &metrics),
+            queue: Queue::new(settings.threads, settings.timeout.value, &metrics),
             metrics,
             settings,
         })
@@ -106,19 +110,44 @@ impl Service {
         self.settings.max_queue.value - self.request_permits.available_permits()
     }
 
-    pub(crate) fn admit(&self) -> Result<Arc<Admission>, Refusal> {
-        let permit =
-            self.request_permits.clone().try_acquire_owned().map_err(|_| Refusal::Busy(self.settings.max_queue))?;
+    fn too_slow(&self, reason: TooSlow) -> Refusal {
+        Refusal::TooSlow(reason, self.settings.timeout)
+    }
+
+    /// Gives a place to a request whose body has at least that many `bytes`. Most that could not be done in time are
+    /// refused here, before they are read.
+    pub(crate) fn admit(&self, bytes: usize) -> Result<Arc<Admission>, Refusal> {
+        let limit = self.settings.max_queue;
+        if Lane::of(bytes) == Lane::Bulk && self.request_permits.available_permits() <= limit.value / KEPT_FOR_SMALL {
+            return Err(Refusal::Busy(limit));
+        }
+        // Only its texts can show that a request is too much by itself: JSON may take six bytes for one.
+        if let Err(reason @ TooSlow::Waiting(_)) = self.queue.check(bytes) {
+            return Err(self.too_slow(reason));
+        }
+        let permit = self.request_permits.clone().try_acquire_owned().map_err(|_| Refusal::Busy(limit))?;
         Ok(Arc::new(Admission { model: self.model(), _permit: permit }))
     }
 
     /// Each of `texts`, with its entities.
     pub(crate) async fn tag(&self, admission: &Arc<Admission>, texts: Vec<String>) -> Result<Vec<Document>, Refusal> {
+        self.tag_with(admission, &admission.model.tagger, texts).await
+    }
+
+    /// The same by `tagger`, which is the request's model with options of its own.
+    pub(crate) async fn tag_with(
+        &self,
+        admission: &Arc<Admission>,
+        tagger: &Arc<Tagger>,
+        texts: Vec<String>,
+    ) -> Result<Vec<Document>, Refusal> {
         if texts.len() > MAX_POSTS {
             let [found, most] = [texts.len(), MAX_POSTS].map(thousands);
             return Err(Refusal::TooLarge(format!("the request has {found} posts, and the most is {most}")));
         }
         let place = Place::default();
-        self.queue.tag(admission, texts.into_iter().map(|text| Document::new(text, place.clone()))).await
+        let posts = texts.into_iter().map(|text| Document::new(text, place.clone())).collect();
+        let pending = self.queue.add(admission, tagger, posts).map_err(|reason| self.too_slow(reason))?;
+        pending.tagged().await.ok_or(Refusal::Fault)
     }
 }

@@ -35,6 +35,12 @@ pub fn is_unspaced(c: char) -> bool {
     c >= '\u{e00}' && matches!(c.script(), Han | Hiragana | Katakana | Thai | Lao | Khmer | Myanmar)
 }
 
+/// Whether `c` is of a script that is written from right to left.
+pub fn is_right_to_left(c: char) -> bool {
+    use Script::*;
+    matches!(c.script(), Arabic | Hebrew | Syriac | Thaana | Nko | Adlam | Mandaic | Samaritan)
+}
+
 pub(crate) fn is_digit(c: char) -> bool {
     c.is_ascii_digit() || (!c.is_ascii() && c.general_category() == GeneralCategory::DecimalNumber)
 }

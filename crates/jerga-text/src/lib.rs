@@ -14,10 +14,10 @@ mod units;
 mod window;
 
 pub use casing::{Capitals, CharCase, WordCase};
-pub use chars::{is_apostrophe, is_unspaced};
-pub use normalize::{Normalizer, Placeholders};
+pub use chars::{is_apostrophe, is_right_to_left, is_unspaced};
+pub use normalize::{Normalizer, Placeholders, shortened};
 pub use offsets::{OffsetMap, OffsetUnit, UnknownUnit};
-pub use sequence::{ATTACHED, Sequence, after_sign, has_sign, tokenize_plain};
-pub use tokenize::tokenize;
-pub use units::{Cuts, Unit, UnitKind, units};
+pub use sequence::{ATTACHED, MASKED_HANDLE, Sequence, after_sign, has_sign, is_handle, tokenize_plain};
+pub use tokenize::{is_url, tokenize};
+pub use units::{Cuts, Unit, UnitKind, units, unstretched};
 pub use window::{Window, WindowSize};

@@ -113,6 +113,15 @@ impl Placeholders {
     }
 }
 
+/// `token`, or a short stand-in if it is a link with a scheme or a run of emoji. The rest of those says nothing of names.
+pub fn shortened(token: &str) -> &str {
+    match chars::emoji(token) {
+        Some(_) if is_emoji(token) => &token[..token.ceil_char_boundary(1)],
+        _ if token.contains("://") && is_url(token) => "http",
+        _ => token,
+    }
+}
+
 fn is_number(text: &str) -> bool {
     text.split(['.', ',', '٫', '٬']).all(|group| !group.is_empty() && group.chars().all(is_digit))
 }
@@ -154,6 +163,12 @@ mod tests {
                 assert_eq!(normalizer.normalize(token), token);
             }
         }
+    }
+
+    #[test]
+    fn only_links_and_emoji_are_shortened() {
+        let tokens = ["https://t.co/x1", "😂😂👍🏿", "Amazon.com", "a😂", "Lima"];
+        assert_eq!(tokens.map(shortened), ["http", "😂", "Amazon.com", "a😂", "Lima"]);
     }
 
     #[test]

@@ -12,6 +12,9 @@ use crate::{UnitKind, tokenize};
 /// is no part of the word's form. Only a transformer and name lists heed it.
 pub const ATTACHED: char = '\u{e0001}';
 
+/// What collections of posts put in place of a handle. It is never cut.
+pub const MASKED_HANDLE: &str = "@user";
+
 /// What follows the sign of a hashtag or a handle, if `text` starts with one.
 pub fn after_sign(text: &str) -> Option<&str> {
     text.strip_prefix(['#', '@', '＃', '＠']).filter(|name| name.starts_with(is_word))
@@ -20,6 +23,11 @@ pub fn after_sign(text: &str) -> Option<&str> {
 /// Whether `token` is a hashtag or a handle.
 pub fn has_sign(token: &str) -> bool {
     after_sign(token).is_some()
+}
+
+/// Whether `token` is a handle.
+pub fn is_handle(token: &str) -> bool {
+    token.starts_with(['@', '＠']) && has_sign(token)
 }
 
 /// The tokens of `text`, as they would be if it were in plain letters. So `AT&amp;T` is one.

@@ -49,7 +49,11 @@ pub struct TrainConfig {
     pub epochs: Option<u32>,
     /// The transformer, in place of the recipe's: a name on the Hugging Face hub, a folder, or a model that has one.
     pub encoder: Option<String>,
-    /// A model to continue from. It brings its own vectors, name lists and encoder.
+    /// A model to continue from. It brings its own vectors, name lists and encoder. A ready model's name adds the posts'
+    /// types beside that model's, and `none` starts from nothing.
+    ///
+    /// Without it, a run of at most 1,000 posts starts from `multilingual` and has only the posts' types, unless it is
+    /// given a recipe, an encoder, vectors, name lists or a setting of the network.
     pub init: Option<PathBuf>,
 
     /// The same seed, data and number of threads give the same model. The default is 1.
@@ -110,6 +114,25 @@ impl TrainConfig {
     /// Whether `settings` gives `key` a value.
     pub(crate) fn sets(&self, key: &str) -> bool {
         self.settings.iter().any(|setting| setting.key() == key)
+    }
+
+    /// The model that `init` names.
+    pub(crate) fn init_model(&self) -> Option<&Path> {
+        self.init.as_deref().filter(|path| path.as_os_str() != "none" || path.is_file())
+    }
+
+    /// Whether it brings anything that only a new network could read.
+    pub(crate) fn has_own_resources(&self) -> bool {
+        !self.vectors.is_empty() || !self.gazetteers.is_empty() || self.encoder.is_some()
+    }
+
+    /// Whether it says anything of which network is trained, or of what that starts from.
+    pub(crate) fn chooses_network(&self) -> bool {
+        let is_about_network = |key: &str| key.starts_with("model.") || key.starts_with("training.encoder.");
+        self.init.is_some()
+            || self.recipe.is_some()
+            || self.has_own_resources()
+            || self.settings.iter().any(|setting| is_about_network(setting.key()))
     }
 
     /// `recipe` with the changes that this makes to it.

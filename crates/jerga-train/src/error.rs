@@ -22,6 +22,9 @@ pub enum Error {
     /// A file of posts, a name list or a recipe that cannot be used.
     #[error(transparent)]
     Input(#[from] jerga_corpus::Error),
+    /// A type was asked for that the model does not have.
+    #[error("{0}")]
+    UnknownType(String),
     /// A file of word vectors that cannot be read.
     #[error(transparent)]
     Vectors(#[from] jerga_vectors::Error),
@@ -105,6 +108,12 @@ pub enum Error {
     EnsembleLabelsDiffer { model: PathBuf, labels: Vec<String>, first: PathBuf, first_labels: Vec<String> },
     #[error("{model} and {first} differ in model.units, so they do not read the same words")]
     OtherUnits { model: String, first: String },
+}
+
+impl From<jerga_infer::UnknownType> for Error {
+    fn from(error: jerga_infer::UnknownType) -> Self {
+        Self::UnknownType(error.to_string())
+    }
 }
 
 /// Why an encoder could not be had.

@@ -31,6 +31,15 @@ pub enum Event {
     /// The posts have none of these labels of the model that the run continues from, so that model labels them.
     #[non_exhaustive]
     InheritedLabels { model: String, labels: Vec<String> },
+    /// The run starts from this ready model. Each label of the posts comes with the model's types that it resembles.
+    #[non_exhaustive]
+    ReadyStart { model: String, resemblances: Vec<(String, Vec<String>)> },
+    /// These labels of a source corpus count as those of the training posts.
+    #[non_exhaustive]
+    SourceMatches { file: String, matches: Vec<(String, String)> },
+    /// Only this many of the raw posts go through an encoder, to be chosen from.
+    #[non_exhaustive]
+    Shortlist { posts: usize, read: usize },
     /// Raw posts have been chosen for a teacher to label.
     #[non_exhaustive]
     RawPosts { used: usize, read: usize },
@@ -71,6 +80,9 @@ pub enum Event {
     /// A model has been saved, with the weights of that epoch.
     #[non_exhaustive]
     Saved { model: PathBuf, epoch: usize, dev_f1: Option<f64> },
+    /// The saved model's F1 on new posts, and its 95% interval, as fractions. Models of that many folds were scored.
+    #[non_exhaustive]
+    Estimate { f1: f64, interval: [f64; 2], folds: usize },
     /// A network of that file goes into an ensemble.
     #[non_exhaustive]
     EnsembleMember { model: PathBuf, labels: Vec<String>, dev_f1: Option<f64> },
@@ -199,6 +211,10 @@ pub enum Warning {
     NoCheckpoint(PathBuf),
     /// This checkpoint exists, and the run starts at the beginning all the same.
     CheckpointNotUsed(PathBuf),
+    /// The training posts have too few examples of these types, and this many.
+    FewExamples(Vec<(String, usize)>),
+    /// The model that was trained finds no entity at all.
+    FindsNothing,
 }
 
 fn dev_score(f1: Option<f64>) -> String {
@@ -230,6 +246,32 @@ impl fmt::Display for Event {
             }
             Self::InheritedLabels { model, labels } => {
                 write!(f, "the posts have no {}: {model} labels those for them", list(labels))
+            }
+            Self::ReadyStart { model, resemblances } => {
+                let describe = |(label, known): &(String, Vec<String>)| match &known[..] {
+                    [] => format!("{label} is new"),
+                    _ => format!("{label} resembles {}", known.join(" and ")),
+                };
+                write!(f, "starting from the {model} model: {}", list(resemblances.iter().map(describe)))
+            }
+            Self::SourceMatches { file, matches } if matches.is_empty() => {
+                write!(f, "source {file}: none of its types matches one of the training posts")
+            }
+            Self::SourceMatches { file, matches } => {
+                let describe = |(own, target): &(String, String)| format!("{own} counts as {target}");
+                write!(f, "source {file}: {}", list(matches.iter().map(describe)))
+            }
+            Self::Shortlist { posts, read } => {
+                write!(
+                    f,
+                    "choosing among {} of the {}, since an encoder is slow",
+                    thousands(*posts),
+                    count(*read, "post")
+                )
+            }
+            Self::Estimate { f1, interval, folds } => {
+                let [f1, low, high] = [*f1, interval[0], interval[1]].map(|fraction| (100.0 * fraction).round());
+                write!(f, "estimated F1 {f1} (95% interval {low} to {high}) on posts like these, from {folds} folds")
             }
             Self::RawPosts { used, read } => {
                 write!(f, "using {} of the {} read", count(*used, "distinct post"), thousands(*read))
@@ -322,6 +364,13 @@ impl fmt::Display for Warning {
             Self::CheckpointNotWritten(cause) => {
                 write!(f, "a checkpoint could not be written, so an interruption may lose this run: {cause}")
             }
+            Self::FewExamples(types) => {
+                let types = list(types.iter().map(|(label, examples)| format!("{label} ({examples})")));
+                write!(f, "there are too few examples to learn well of {types}: label more posts that have them")
+            }
+            Self::FindsNothing => f.write_str(
+                "this model finds nothing: it tagged no entity when it was tried. Label more posts that have names",
+            ),
             Self::NoCheckpoint(path) => {
                 write!(f, "there is no {} to resume from: starting at the beginning", path.display())
             }

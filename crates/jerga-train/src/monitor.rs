@@ -45,14 +45,18 @@ impl<'a> Monitor<'a> {
         Self { cancel: token, ..self }
     }
 
-    /// A monitor for a step inside other work. It passes on only warnings, and is cancelled with this one.
-    pub(crate) fn warnings_only(&self) -> Monitor<'_> {
-        let on_event = |event: &Event| {
-            if let Event::Warning(_) = event {
+    /// A monitor for a step inside other work. It passes on the events that it `keeps`, and is cancelled with this one.
+    pub(crate) fn filtered<'b>(&'b self, keeps: impl Fn(&Event) -> bool + Send + Sync + 'b) -> Monitor<'b> {
+        let on_event = move |event: &Event| {
+            if keeps(event) {
                 (self.on_event)(event);
             }
         };
         Monitor::new(on_event).with_cancel_token(self.cancel.clone())
+    }
+
+    pub(crate) fn warnings_only(&self) -> Monitor<'_> {
+        self.filtered(|event| matches!(event, Event::Warning(_)))
     }
 
     pub(crate) fn send(&self, event: Event) {

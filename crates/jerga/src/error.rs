@@ -22,6 +22,8 @@ pub enum ErrorKind {
     InvalidTokens,
     /// The encoder that the model is linked to is missing, cannot be downloaded, or has changed.
     LinkedEncoder,
+    /// A type was asked for that the model does not have.
+    UnknownType,
 }
 
 /// Something that jerga cannot use. Its message names the cause, and the file if there is one.
@@ -37,6 +39,8 @@ pub(crate) enum Inner {
     ModelBytes(Cause),
     #[error(transparent)]
     NameList(jerga_corpus::Error),
+    #[error(transparent)]
+    UnknownType(jerga_infer::UnknownType),
     #[error("token {0} is empty")]
     EmptyToken(usize),
     #[error("token {0} is not a range of the text's characters that follows the token before it")]
@@ -65,6 +69,7 @@ impl Error {
                 Cause::NewerVersion(_) => ErrorKind::NewerVersion,
             },
             Inner::NameList(_) => ErrorKind::InvalidNameList,
+            Inner::UnknownType(_) => ErrorKind::UnknownType,
             Inner::EmptyToken(_) | Inner::MisplacedToken(_) => ErrorKind::InvalidTokens,
         }
     }

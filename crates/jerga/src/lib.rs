@@ -16,6 +16,7 @@ mod entity;
 mod error;
 mod name_lists;
 mod post;
+mod ready;
 mod tagger;
 
 pub use entity::Entity;
@@ -23,4 +24,5 @@ pub use error::{Error, ErrorKind};
 pub use jerga_infer::Attention;
 pub use name_lists::NameLists;
 pub use post::Post;
-pub use tagger::{BUILT_IN_MODEL, Tagger};
+pub use ready::{BUILT_IN_MODEL, ReadyModel};
+pub use tagger::Tagger;

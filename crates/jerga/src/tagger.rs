@@ -6,28 +6,27 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jerga_corpus::{Document, Place, Span};
+use jerga_hub::Unwatched;
 use jerga_infer::Predictor;
 use jerga_model::Model;
 
 use crate::error::Inner;
-use crate::{Attention, Entity, Error, NameLists, Post};
+use crate::{Attention, Entity, Error, NameLists, Post, ReadyModel};
 
-/// The model file of [`Tagger::built_in`].
-pub static BUILT_IN_MODEL: &[u8] = include_bytes!("../built-in.jerga");
-
-/// A loaded model. Share one between threads: it is `Send + Sync`.
+/// A loaded model. Share one between threads: it is `Send + Sync`. Cloning is cheap, and shares the model.
 ///
 /// A text's entities are the same whatever the batch, the order or the number of threads.
+#[derive(Clone)]
 pub struct Tagger(Predictor);
 
 impl Tagger {
-    /// Reads a model file made by `jerga train`. The file may be changed or removed afterwards.
+    /// Reads a model file made by `jerga train`, or the [`ReadyModel`] of that name. The file may be changed or removed
+    /// afterwards.
     ///
     /// A model that is linked to its encoder downloads that, unless the cache has it.
     ///
     /// ```
-    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/built-in.jerga");
-    /// let tagger = jerga::Tagger::load(path)?;
+    /// let tagger = jerga::Tagger::load("built-in")?;
     /// assert_eq!(tagger.labels().collect::<Vec<_>>(), ["LOC", "ORG", "PER"]);
     ///
     /// let error = jerga::Tagger::load("missing.jerga").unwrap_err();
@@ -35,21 +34,24 @@ impl Tagger {
     /// # Ok::<(), jerga::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let model = Model::load(path.as_ref()).map_err(|error| Error::new(Inner::ModelFile(error)))?;
-        Ok(Self(Predictor::new(model)))
+        let path = path.as_ref();
+        let model = match ReadyModel::named(path) {
+            Some(ready) => Model::from_bytes(Arc::new(ready.bytes()), &Unwatched).map_err(|cause| cause.at(path)),
+            None => Model::load(path),
+        };
+        Ok(Self(Predictor::new(model.map_err(|error| Error::new(Inner::ModelFile(error)))?)))
     }
 
     /// The model in the bytes of a model file, such as a `Vec<u8>` or those of `include_bytes!`. They are not copied.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
-        let model = Model::from_bytes(Arc::new(bytes), &jerga_hub::Unwatched)
-            .map_err(|cause| Error::new(Inner::ModelBytes(cause)))?;
+        let model =
+            Model::from_bytes(Arc::new(bytes), &Unwatched).map_err(|cause| Error::new(Inner::ModelBytes(cause)))?;
         Ok(Self(Predictor::new(model)))
     }
 
-    /// The model that comes with jerga, which finds `PER`, `LOC` and `ORG` in English, Spanish, French, Italian and
-    /// Arabic posts and their mixtures. A later release may have a better one, with the same labels.
+    /// [`ReadyModel::BuiltIn`], which finds `PER`, `LOC` and `ORG` in posts in twelve languages and their mixtures.
     pub fn built_in() -> Self {
-        Self::from_bytes(BUILT_IN_MODEL).expect("the built-in model is whole")
+        Self::from_bytes(ReadyModel::BuiltIn.bytes()).expect("the built-in model is whole")
     }
 
     /// Limits each call to this many threads. The default is one for each core.
@@ -68,8 +70,20 @@ impl Tagger {
 
     /// Lets `lists` overrule the model, in place of any earlier lists. Lists that contradict each other are refused.
     pub fn with_name_lists(self, lists: &NameLists) -> Result<Self, Error> {
-        let overrides = lists.overrides(self.0.labels())?;
+        let overrides = lists.overrides(&Vec::from_iter(self.0.model().labels()))?;
         Ok(Self(self.0.with_overrides(overrides)))
+    }
+
+    /// Finds only the types with these `names`. The name `all` stands for every type that the model has.
+    ///
+    /// ```
+    /// let tagger = jerga::Tagger::built_in().with_types(&["all"])?;
+    /// assert!(tagger.labels().eq(["EVENT", "LOC", "ORG", "PER", "PRODUCT", "WORK"]));
+    /// assert_eq!(tagger.with_types(&["DRUG"]).unwrap_err().kind(), jerga::ErrorKind::UnknownType);
+    /// # Ok::<(), jerga::Error>(())
+    /// ```
+    pub fn with_types(self, names: &[impl AsRef<str>]) -> Result<Self, Error> {
+        self.0.with_types(names).map(Self).map_err(|error| Error::new(Inner::UnknownType(error)))
     }
 
     /// Whether a name may start or end inside a hashtag, as it may by default.
@@ -166,6 +180,13 @@ impl Tagger {
 impl From<Predictor> for Tagger {
     fn from(predictor: Predictor) -> Self {
         Self(predictor)
+    }
+}
+
+/// For jerga's own crates, which need more than entities.
+impl AsRef<Predictor> for Tagger {
+    fn as_ref(&self) -> &Predictor {
+        &self.0
     }
 }
 

@@ -9,13 +9,13 @@ use clap::{Args, ValueEnum};
 use jerga_corpus::check::{Finding, Severity, check, kinds};
 use jerga_corpus::read::{Labels, Reader};
 use jerga_corpus::{Document, Span, Warnings, count, quote};
-use jerga_train::Warning;
 use jerga_train::active::{Disagreement, disagreements};
+use jerga_train::{Cache, TrainConfig, Trainer, Warning};
 use serde_json::{Value, json};
 
 use crate::flags::{CorpusFlags, Threads};
 use crate::terminal::{self, list, printable};
-use crate::{Status, hints, output};
+use crate::{Status, hints, output, progress};
 
 /// How many findings of one kind are printed as text.
 const SHOWN: usize = 10;
@@ -39,6 +39,18 @@ pub(crate) struct Check {
     /// Rank the labels that this model doubts most
     #[arg(short, long, value_name = "FILE")]
     model: Option<PathBuf>,
+    /// Rank the doubtful labels of the files themselves: each of K parts is tagged by a model of the others
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(2..=100), conflicts_with = "model")]
+    folds: Option<u8>,
+    /// With --folds, the recipe to train [default: as in `jerga train`]
+    #[arg(long, value_name = "NAME|FILE", requires = "folds")]
+    recipe: Option<String>,
+    /// With --folds, the model to start from, or none [default: as in `jerga train`]
+    #[arg(long, value_name = "MODEL", requires = "folds")]
+    init: Option<PathBuf>,
+    /// With --folds, where to keep the encoder's states [default: ~/.cache/jerga]
+    #[arg(long, value_name = "DIR", requires = "folds")]
+    cache: Option<PathBuf>,
     /// How many doubted labels to list
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
@@ -78,9 +90,13 @@ impl Check {
         findings.sort_by_key(|finding| (finding.severity, finding.kind));
         let posts = splits.concat();
         let mut doubts = predictor.iter().flat_map(|predictor| disagreements(predictor, &posts)).collect::<Vec<_>>();
+        if let Some(folds) = self.folds {
+            doubts = self.cross_check(folds)?;
+        }
         doubts.truncate(self.top);
         if let Some(predictor) = &predictor
-            && let Some(warning) = Warning::if_labels_differ(&posts, &predictor.model().labels(), "the model")
+            && let Some(warning) =
+                Warning::if_labels_differ(&posts, &predictor.labels().iter().cloned().collect(), "the model")
         {
             terminal::warn(hints::describe_warning(&warning));
         }
@@ -108,6 +124,17 @@ impl Check {
         };
         // A closed pipe must not turn a failed check into a success.
         if passed { printed.map(|()| Status::Done) } else { Ok(Status::Failed) }
+    }
+
+    fn cross_check(&self, folds: u8) -> Result<Vec<Disagreement>> {
+        let mut config = TrainConfig::default();
+        config.train = self.files.clone();
+        config.reading = self.reading.reading();
+        config.recipe = self.recipe.clone();
+        config.init = self.init.clone();
+        config.threads = self.threads.get();
+        config.cache = Cache::new(self.cache.clone(), Cache::DEFAULT_MEGABYTES);
+        Ok(Trainer::new(&config, &progress::monitor())?.cross_check(folds.into())?)
     }
 
     /// The posts that can be read. The others are findings.
@@ -165,7 +192,7 @@ fn finding_json(finding: &Finding) -> Value {
     record
 }
 
-fn doubts_text(doubts: &[Disagreement<'_>]) -> String {
+fn doubts_text(doubts: &[Disagreement]) -> String {
     let mut rows = vec![["place", "labelled", "the model says", "doubt"].map(String::from).into()];
     for Disagreement { document, range, labelled, predicted, score } in doubts {
         let names = |spans: &[Span]| match spans {
@@ -182,7 +209,7 @@ fn doubts_text(doubts: &[Disagreement<'_>]) -> String {
     if doubts.is_empty() { String::new() } else { terminal::table(&rows, 3) + "\n" }
 }
 
-fn doubt_json(Disagreement { document, range, labelled, predicted, score }: &Disagreement<'_>) -> Value {
+fn doubt_json(Disagreement { document, range, labelled, predicted, score }: &Disagreement) -> Value {
     let name =
         |span: &Span| json!({"text": &document.text()[span.range()], "label": span.label(), "score": span.score()});
     let [labelled, predicted] = [labelled, predicted].map(|spans| spans.iter().map(name).collect::<Value>());

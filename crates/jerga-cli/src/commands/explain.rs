@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use clap::Args;
 use jerga_corpus::{Document, Scheme, thousands};
 use jerga_infer::Predictor;
-use jerga_model::Model;
 use jerga_model::sources::words::found_in;
 use jerga_text::{OffsetMap, OffsetUnit};
 use serde::Serialize;
@@ -150,7 +149,7 @@ impl Explain {
     }
 
     pub(crate) fn run(self) -> Result<Status> {
-        let predictor = Predictor::new(Model::load(&self.model)?);
+        let predictor = Predictor::new(jerga_train::load_model(Some(&self.model), &crate::progress::monitor())?);
         let network = self.network(&predictor)?;
         let mut groups = BTreeMap::new();
         for post in input::posts(self.posts.stream(self.reading.options())?) {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use jerga::BUILT_IN_MODEL;
-use jerga_corpus::{Place, count, thousands};
-use jerga_model::{Encoder, Link, Member, format_version};
+use jerga::ReadyModel;
+use jerga_corpus::{Label, Place, count, thousands};
+use jerga_model::{Link, Member, format_version};
 use jerga_text::names::Keys;
 use jerga_train::{Recipe, load_model};
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ use crate::{Status, output, progress};
 /// Print a model's recipe, labels, size and dev score
 #[derive(Args)]
 pub(crate) struct Info {
-    /// The model file [default: the built-in model]
+    /// A model file, built-in or multilingual [default: built-in]
     #[arg(value_name = "MODEL")]
     file: Option<PathBuf>,
     /// The model file, as other commands take it
@@ -30,10 +30,6 @@ pub(crate) struct Info {
     /// Print only the whole recipe (of an ensemble, its first member's), for `train --recipe`
     #[arg(long, conflicts_with = "json")]
     recipe: bool,
-}
-
-fn precision(encoder: &Encoder) -> &'static str {
-    if encoder.transformer().weights().is_quantized() { "int8" } else { "f32" }
 }
 
 /// The checkpoint that `member` needs, if its file does not hold all of it.
@@ -54,7 +50,7 @@ fn member_json(member: &Member) -> Value {
         "parameters": member.layout().size(),
         "vectors": vectors,
         "gazetteer": featurizer.gazetteer.as_ref().map(|names| json!({"lists": names.lists(), "names": names.size()})),
-        "encoder": featurizer.encoder.as_ref().map(|encoder| json!({"name": encoder.name(), "layers": encoder.transformer().shape().layers, "precision": precision(encoder)})),
+        "encoder": featurizer.encoder.as_ref().map(|encoder| json!({"name": encoder.name(), "layers": encoder.transformer().shape().layers, "precision": encoder.precision()})),
         "link": link(member),
         "labels": member.tags().labels(),
         "train_posts": run.train_posts,
@@ -98,7 +94,12 @@ fn member_rows(member: &Member) -> Vec<(&'static str, String)> {
         .map(|names| format!("{} of {}", count(names.size(), "name"), list(names.lists())));
     let encoder = featurizer.encoder.as_ref();
     let encoder = encoder.map(|encoder| {
-        format!("{}, layers {:?}, {}", encoder.name(), description.sources.encoder.layers().layers, precision(encoder))
+        format!(
+            "{}, layers {:?}, {}",
+            encoder.name(),
+            description.sources.encoder.layers().layers,
+            name(json!(encoder.precision()))
+        )
     });
     let dev = run.dev_f1.map(|f1| format!("{} on {}", percent(f1), count(run.dev_posts, "post")));
     vec![
@@ -126,25 +127,27 @@ impl Info {
     pub(crate) fn run(self) -> Result<Status> {
         let path = self.file.or(self.model);
         let model = load_model(path.as_deref(), &progress::monitor())?;
-        let (bytes, name) = match &path {
-            Some(path) => (path.metadata()?.len(), path.display().to_string()),
-            None => (BUILT_IN_MODEL.len() as u64, "the built-in model".into()),
+        let ready = path.as_ref().map_or(Some(ReadyModel::BuiltIn), ReadyModel::named);
+        let path = path.unwrap_or_else(|| ReadyModel::BuiltIn.name().into());
+        let (bytes, version) = match ready {
+            Some(ready) => (ready.bytes().len() as u64, format_version(ready.bytes())),
+            None => (path.metadata()?.len(), format_version(File::open(&path)?)),
         };
-        let version =
-            path.map_or_else(|| format_version(BUILT_IN_MODEL), |path| format_version(File::open(path).ok()?));
+        let is_optional = |label: &Label| model.first().featurizer().description.optional_labels.contains(label);
+        let (optional, usual): (Vec<Label>, Vec<Label>) = model.labels().into_iter().partition(is_optional);
         let members: Vec<Value> = model.members().iter().map(member_json).collect();
         if self.recipe {
-            let recipe = Recipe::of(model.first(), &Place::file(&name))?;
+            let recipe = Recipe::of(model.first(), &Place::path(&path))?;
             output::print(&recipe.to_toml())?;
         } else if self.json {
             output::print_json(
-                &json!({"format_version": version, "bytes": bytes, "labels": model.labels(), "merge": model.merge(), "members": members}),
+                &json!({"format_version": version, "bytes": bytes, "labels": usual, "optional_labels": optional, "purpose": ready.map(ReadyModel::purpose), "merge": model.merge(), "members": members}),
             )?;
         } else {
-            let mut rows = vec![
-                ("labels", list(model.labels())),
-                ("size", format!("{:.1} MB, format {}", bytes as f64 / 1e6, json!(version))),
-            ];
+            ready.iter().try_for_each(|ready| output::print(&format!("{}: {}\n\n", ready.name(), ready.purpose())))?;
+            let mut rows = vec![("labels", list(&usual))];
+            rows.extend((!optional.is_empty()).then(|| ("with --types all", list(&optional))));
+            rows.push(("size", format!("{:.1} MB, format {}", bytes as f64 / 1e6, json!(version))));
             if members.len() > 1 {
                 rows.push((
                     "ensemble",

@@ -10,15 +10,15 @@ use jerga_corpus::read::Encoding;
 use jerga_serve::{Event, Limit, Settings};
 
 use crate::flags::{OverrideFlags, Threads};
-use crate::{Status, hints, terminal};
+use crate::{Status, hints, progress, terminal};
 
 /// Tag posts over HTTP, for programs, Label Studio and a browser
 ///
 /// SIGTERM finishes the requests under way. SIGHUP loads the model and the lists again.
 #[derive(Args)]
 pub(crate) struct Serve {
-    /// A model made by `jerga train` [default: the built-in model]
-    #[arg(short, long, value_name = "FILE")]
+    /// A model made by `jerga train`, or a ready one: built-in or multilingual [default: built-in]
+    #[arg(short, long, value_name = "MODEL")]
     model: Option<PathBuf>,
     /// The address to listen on; 0.0.0.0 lets other machines in
     #[arg(long, default_value = "127.0.0.1")]
@@ -71,9 +71,11 @@ impl Serve {
                 Event::Note(text) => terminal::note(text),
                 Event::Warning(text) => terminal::warn(text),
             }),
-            load: Box::new(move || match self.overrides.predictor(self.model.as_deref(), Encoding::default()) {
-                Ok(predictor) => Ok(predictor.into()),
-                Err(error) => Err(hints::describe(&error).into()),
+            load: Box::new(move || {
+                match self.overrides.predictor(self.model.as_deref(), Encoding::default(), &progress::monitor()) {
+                    Ok(predictor) => Ok(predictor.into()),
+                    Err(error) => Err(hints::describe(&error).into()),
+                }
             }),
         };
         jerga_serve::serve(listener, settings)?;

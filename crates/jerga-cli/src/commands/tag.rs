@@ -13,14 +13,13 @@ use jerga_corpus::formats::JSON_LINES;
 use jerga_corpus::write::{self, Writer};
 use jerga_corpus::{Document, Label, LabelMap, Span, count, files, read};
 use jerga_html::View;
+use jerga_mentions::Aliases;
 
 use crate::flags::{Layout, OverrideFlags, TextFlags, Threads, WriteFlags, probability};
-use crate::input::{Item, Posts};
+use crate::input::{self, Item, Posts};
+use crate::language_check::LanguageCheck;
 use crate::read_ahead::ReadAhead;
-use crate::{Status, hints, output, terminal};
-
-/// How much input is read ahead for each thread, in bytes.
-const READ_AHEAD: usize = 512 << 10;
+use crate::{Status, hints, output, progress, terminal};
 
 /// Find the entities in posts
 ///
@@ -33,8 +32,8 @@ const READ_AHEAD: usize = 512 << 10;
 pub(crate) struct Tag {
     #[command(flatten)]
     posts: Posts,
-    /// A model made by `jerga train` [default: the built-in model]
-    #[arg(short, long, value_name = "FILE")]
+    /// A model made by `jerga train`, or a ready one: built-in or multilingual [default: built-in]
+    #[arg(short, long, value_name = "MODEL")]
     model: Option<PathBuf>,
     /// The output's format [default: what the name of -o says, or jsonl, or highlighted text on a terminal]
     #[arg(long, value_name = "FORMAT", value_parser = Layout::parser(), ignore_case = true)]
@@ -45,6 +44,9 @@ pub(crate) struct Tag {
     /// Renames the model's labels, as in PERSON=PER,MISC=O; O removes one
     #[arg(long, value_name = "OLD=NEW,...")]
     map_labels: Option<LabelMap>,
+    /// A sheet of variant, name, and perhaps type and id. Each entity gains the name and the id of its variant
+    #[arg(long, value_name = "FILE")]
+    aliases: Option<PathBuf>,
     /// What to do with a record that cannot be read
     #[arg(long, value_enum, value_name = "RULE", default_value = "stop")]
     on_error: OnError,
@@ -66,13 +68,6 @@ enum OnError {
     Record,
 }
 
-fn size(item: &Item) -> usize {
-    match item {
-        Item::Post(Ok(document)) => document.bytes(),
-        _ => 1 << 10,
-    }
-}
-
 /// A batch, and the spans of each of its posts that could be read.
 type Tagged = (Vec<Item>, Vec<Vec<Entity>>);
 
@@ -86,26 +81,29 @@ impl Tag {
     pub(crate) fn run(self) -> Result<Status> {
         let layout = self.layout();
         let format = layout.format();
-        let options = write::Options { predicted: true, ..self.writing.options(layout)? };
+        let options =
+            write::Options { predicted: true, has_referents: self.aliases.is_some(), ..self.writing.options(layout)? };
         if self.on_error == OnError::Record {
             ensure!(!matches!(layout, Layout::Html), "--to html has no place for error records");
             ensure!(format.has_error_records(), "--to {} has no place for error records", format.name);
         }
         if let Some(path) = &self.writing.output {
-            let inputs = self.posts.inputs.iter().chain(&self.model).map(PathBuf::as_path);
+            let inputs = self.posts.inputs.iter().chain(&self.model).chain(&self.aliases).map(PathBuf::as_path);
             files::check_not_an_input(path, inputs.chain(self.overrides.inputs()))?;
         }
         let items =
             self.posts.stream(read::Options { keep_lines: format.needs_input_lines, ..self.reading.options() })?;
-        let predictor = self.overrides.predictor(self.model.as_deref(), self.reading.options().encoding)?;
-        let labels = predictor.model().labels();
+        let encoding = self.reading.options().encoding;
+        let aliases = self.aliases.as_deref().map(|path| Aliases::read(path, encoding)).transpose()?;
+        let predictor = self.overrides.predictor(self.model.as_deref(), encoding, &progress::monitor())?;
+        let labels = BTreeSet::from_iter(predictor.labels().iter().cloned());
         let tagger = Arc::new(Tagger::from(predictor).with_threads(self.threads.get()));
         // Reading, tagging and writing go on at once.
-        let read = ReadAhead::new(items, READ_AHEAD * self.threads.get().get(), size);
+        let read = input::read_ahead(items, self.threads.get());
         let shared = tagger.clone();
         let tagged = ReadAhead::new(read.map(move |batch| tag(&shared, batch)), 1, |_| 1);
         output::to(self.writing.output.as_deref(), |out| {
-            self.write(&tagger, &labels, tagged.flatten(), Writer::new(out, options))
+            self.write(&tagger, &labels, aliases.as_ref(), tagged.flatten(), Writer::new(out, options))
         })?;
         Ok(Status::Done)
     }
@@ -119,6 +117,7 @@ impl Tag {
         &self,
         tagger: &Tagger,
         labels: &BTreeSet<Label>,
+        aliases: Option<&Aliases>,
         tagged: impl Iterator<Item = Tagged>,
         mut writer: Writer<'_>,
     ) -> Result<()> {
@@ -127,6 +126,7 @@ impl Tag {
         let labels: BTreeSet<Label> = labels.iter().filter_map(|label| map.apply(label)).collect();
         let view = View::new(&labels).with_attention(tagger);
         let labels = Vec::from_iter(labels.iter().map(|label| &**label));
+        let mut check = LanguageCheck::new(self.model.as_deref(), tagger.as_ref());
         let mut errors = 0;
         if matches!(layout, Layout::Html) {
             writeln!(writer.out(), "{}{}", jerga_html::opening("jerga tag").0, view.key().0)?;
@@ -136,7 +136,10 @@ impl Tag {
             for item in batch {
                 match item {
                     Item::Post(Ok(document)) => {
-                        match (layout, self.labelled(document, found.next().unwrap_or_default())) {
+                        check.add(document.text());
+                        let document = self.labelled(document, found.next().unwrap_or_default());
+                        match (layout, aliases.into_iter().fold(document, |document, aliases| aliases.apply(document)))
+                        {
                             (Layout::Records(_), document) => writer.write(document)?,
                             (Layout::Html, document) => writeln!(writer.out(), "{}", view.post(&document, false).0)?,
                             (Layout::Highlights, document) => output::print(&terminal::highlight(&document, &labels))?,

@@ -15,7 +15,7 @@ use jerga_corpus::Choice;
 use jerga_corpus::read::Encoding;
 use jerga_infer::Predictor;
 
-use jerga_train::{load_model, load_predictor};
+use jerga_train::{Monitor, load_model, load_predictor};
 
 pub(crate) use self::reading::{CorpusFlags, TextFlags};
 pub(crate) use self::training::TrainingFlags;
@@ -59,6 +59,9 @@ pub(crate) struct OverrideFlags {
     /// Names to tag never, one a line; with a label after a tab, never with that label
     #[arg(long, value_name = "FILE|DIR")]
     pub(crate) never: Vec<PathBuf>,
+    /// Find only these types, or all that the model has; the built-in model also has PRODUCT, WORK and EVENT
+    #[arg(long, value_name = "LABEL,...|all", value_delimiter = ',')]
+    pub(crate) types: Vec<String>,
     /// Find no name inside a hashtag
     #[arg(long)]
     pub(crate) no_hashtags: bool,
@@ -73,10 +76,14 @@ impl OverrideFlags {
     }
 
     /// The model at `path`, or the built-in one, with these lists.
-    pub(crate) fn predictor(&self, path: Option<&Path>, encoding: Encoding) -> Result<Predictor> {
-        let monitor = progress::monitor();
-        let predictor = load_predictor(load_model(path, &monitor)?, &self.always, &self.never, encoding, &monitor)?;
-        Ok(predictor.with_hashtags(!self.no_hashtags).with_handles(self.handles))
+    pub(crate) fn predictor(
+        &self,
+        path: Option<&Path>,
+        encoding: Encoding,
+        monitor: &Monitor<'_>,
+    ) -> Result<Predictor> {
+        let predictor = load_predictor(load_model(path, monitor)?, &self.always, &self.never, encoding, monitor)?;
+        Ok(predictor.with_types(&self.types)?.with_hashtags(!self.no_hashtags).with_handles(self.handles))
     }
 }
 

@@ -44,9 +44,9 @@ pub(crate) struct TrainingFlags {
     /// The most that the cache may hold; 0 writes none
     #[arg(long, value_name = "MB", default_value_t = Cache::DEFAULT_MEGABYTES)]
     cache_size: u32,
-    /// A model to continue from, with its vectors, name lists and encoder. The posts may add types, and
-    /// need not be labelled for the old ones
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["vectors", "gazetteer", "encoder"])]
+    /// A model to add the posts' types to: a file, multilingual or built-in. none starts from nothing
+    /// [default: with at most 1,000 posts, start from what multilingual knows, and have only the posts' types]
+    #[arg(long, value_name = "MODEL|none")]
     init: Option<PathBuf>,
     /// Labelled posts to score each epoch on [default: the fraction of TRAIN that the recipe holds out]
     #[arg(long, value_name = "FILE")]

@@ -59,7 +59,7 @@ fn an_encoder_that_cannot_be_had_is_named_with_the_cause() {
     let desk = Desk::with_encoder();
     desk.write("empty/notes.md", "");
     for (flags, expected) in [
-        ("--seed 1", "FacebookAI/xlm-roberta-base: config.json is not in"),
+        ("--init none", "FacebookAI/xlm-roberta-base: config.json is not in"),
         ("--encoder empty", "empty: it has no config.json"),
         ("--encoder ./no/such/folder", "no such file or folder"),
         ("--encoder m.jerga", "this model has no encoder"),
@@ -128,5 +128,5 @@ fn folds_score_every_post_once_with_a_model_that_never_saw_it() {
     assert!(report["folds"].as_array().unwrap().len() == 3 && report["support"] == seen["support"]);
     assert!(report["f1"].as_f64() > Some(0.2) && report["f1"].as_f64() < seen["f1"].as_f64(), "{report}");
     desk.write("few.conll", "Ana\tB-PER\n\nLima\tB-LOC\n");
-    desk.fails("train few.conll --folds 3", "3 folds need as many posts with entities");
+    desk.fails("train few.conll --init none --folds 3", "3 folds need as many posts with entities");
 }

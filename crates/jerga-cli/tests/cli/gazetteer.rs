@@ -96,11 +96,11 @@ fn a_class_that_times_out_is_split_and_a_long_one_is_paged() {
     assert_eq!(list(&desk, "x"), "Direct\nFirst page\nSecond page\n");
     mock.was_asked(&[
         "P279* wd:Q10",
-        "wdt:P31 wd:Q10 . } LIMIT 5000",
-        "wdt:P31 wd:Q10 . } LIMIT 1000",
+        "wdt:P31 wd:Q10 . } ORDER BY ?item LIMIT 5000",
+        "wdt:P31 wd:Q10 . } ORDER BY ?item LIMIT 1000",
         "wdt:P279 wd:Q10",
-        "wd:Q20 . } LIMIT 5000 OFFSET 0",
-        "wd:Q20 . } LIMIT 5000 OFFSET 5000",
+        "wd:Q20 . } ORDER BY ?item LIMIT 5000 OFFSET 0",
+        "wd:Q20 . } ORDER BY ?item LIMIT 5000 OFFSET 5000",
     ]);
 }
 
@@ -154,4 +154,18 @@ fn a_dump_gives_the_items_of_subclasses_and_goes_on_after_a_cut() {
     desk.write("dump.json", dump);
     assert!(desk.ok(command).err.contains("movie: no names were found"));
     assert_eq!([list(&desk, "geoloc"), list(&desk, "musicartist")], ["Brest\nParis\n", "Édith Piaf\n"]);
+}
+
+#[test]
+fn aliases_join_an_items_names_in_several_languages() {
+    let row = |name| json!({"item": {"value": "entity/Q29"}, "name": {"value": name}, "label": {"value": "España"}});
+    let bindings = ["España", "Spain", "Reino de España"].map(row);
+    let mock = Mock::new(vec![reply("200 OK", &json!({"results": {"bindings": bindings}}).to_string())]);
+    let desk = Desk::new();
+    desk.ok(&mock.command("--language es,en --class country=Q6256 --aliases aliases.csv"));
+    let query = &mock.requests()[0].1;
+    assert!(["PREFIX wd:", "PREFIX wdt:", "\"es\"", "\"en\""].iter().all(|part| query.contains(part)), "{query}");
+    desk.write("posts.txt", "viva [España](LOC)\nin [Spain](LOC)\n");
+    let rows = desk.ok("count posts.txt --tagged --json --aliases aliases.csv").json()["entities"].clone();
+    assert_eq!([&rows[0]["name"], &rows[0]["id"], &rows[0]["mentions"]], [&json!("España"), &json!("Q29"), &json!(2)]);
 }

@@ -57,7 +57,7 @@ fn an_interrupted_run_destroys_no_finished_model_and_no_checkpoint() {
     let desk = Desk::new();
     let train = "train posts.conll --recipe tiny.toml --epochs 9999 --set training.plateau.stop_after=0 -o m.jerga";
     let finished = desk.read("m.jerga");
-    assert!(desk.stop(train, &["epoch 200"], "INT").err.contains("saved m.jerga.partial"));
+    assert!(desk.stop(train, &["epoch 256"], "INT").err.contains("saved m.jerga.partial"));
     let [checkpoint, partial] = ["m.jerga.resume", "m.jerga.partial"].map(|name| desk.read(name).unwrap());
 
     assert!(desk.stop(train, &["epoch 1"], "INT").err.contains("pass --resume"));

@@ -1,14 +1,19 @@
 //! Runs the real binary, as a user would.
 
 mod autolabel;
+mod count;
 mod data;
 mod encoder;
 mod few_labels;
 mod gazetteer;
 #[cfg(unix)]
 mod interruptions;
+mod languages;
 mod linking;
+mod mask;
 mod models;
+mod own_types;
+mod ready;
 mod select;
 mod tag;
 #[path = "../../../jerga-encoder/tests/tiny/mod.rs"]
@@ -53,6 +58,10 @@ impl Desk {
 
     fn read(&self, name: &str) -> Option<Vec<u8>> {
         std::fs::read(self.0.path().join(name)).ok()
+    }
+
+    fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name).expect(name)).unwrap()
     }
 
     /// `arguments` are split at spaces. The command has caches of its own, and no hub.

@@ -10,7 +10,7 @@ fn doubtful_posts_come_first_once_each_with_their_fields_and_entities() {
     let ran = desk.ok("select raw.csv --to jsonl");
     let ids: Vec<_> = ran.records().iter().map(|record| record["id"].clone()).collect();
     assert_eq!(ids, ["2", "5", "1"]);
-    assert!(ran.err.contains("picked 3 of 5 posts; the others are blank, or much like"), "{}", ran.err);
+    assert!(ran.err.contains("picked 3 of 5 posts; the others are too short, or much like"), "{}", ran.err);
     assert_eq!(ran.entities()[1], "Shakira/PER Miami/LOC");
 
     desk.write("done.json", desk.ok("select raw.csv -n 1").out);

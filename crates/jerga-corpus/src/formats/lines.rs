@@ -1,6 +1,7 @@
 //! Plain text with a post a line.
 
 use super::{Format, InputFormat, Open};
+use crate::original::Original;
 use crate::read::text::Text;
 use crate::read::{Context, Labels, PostReader};
 use crate::{Document, Error, Hint};
@@ -24,6 +25,8 @@ struct Lines(Text);
 
 impl PostReader for Lines {
     fn next(&mut self, context: &mut Context) -> Result<Option<Document>, Error> {
-        Ok(self.0.next_line()?.map(|line| Document::new(line.text, context.file.at(line.number))))
+        let original = context.options.keep_lines.then(|| Original::Line.into());
+        let post = self.0.next_line()?.map(|line| Document::new(line.text, context.file.at(line.number)));
+        Ok(post.map(|post| Document { original, ..post }))
     }
 }

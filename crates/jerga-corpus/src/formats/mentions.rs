@@ -29,13 +29,19 @@ const COLUMNS: &[(&str, Kind)] = &[
     ("after", Kind::Text),
 ];
 
+const REFERENT_COLUMNS: &[(&str, Kind)] = &[("name", Kind::Text), ("entity_id", Kind::Text)];
+
 struct Mentions(TableWriter);
 
 impl PostWriter for Mentions {
     fn write(&mut self, mut document: Document, output: &mut Output<'_>) -> Result<(), WriteError> {
         document.fields.shift_remove("text");
         document.drop_token_fields();
-        COLUMNS.iter().for_each(|(name, _)| document.set_aside(name, &mut output.warnings));
+        let columns = [COLUMNS, if output.options.has_referents { REFERENT_COLUMNS } else { &[] }].concat();
+        if output.posts == 0 {
+            self.0 = TableWriter::new(&columns);
+        }
+        columns.iter().for_each(|(name, _)| document.set_aside(name, &mut output.warnings));
         self.0.add_columns(&document, output)?;
         let context = output.options.context;
         for (span, entity) in document.spans.iter().zip(output.entities(&document)) {
@@ -52,8 +58,10 @@ impl PostWriter for Mentions {
                 to_raw_value(&entity.score),
                 to_raw_value(&before[start..]),
                 to_raw_value(&after[..end]),
+                to_raw_value(&entity.name),
+                to_raw_value(&entity.id),
             ];
-            self.0.add_row(&document, own, output)?;
+            self.0.add_row(&document, own.into_iter().take(columns.len()), output)?;
         }
         Ok(())
     }

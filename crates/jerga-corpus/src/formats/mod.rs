@@ -10,6 +10,7 @@ mod iob;
 mod jsonl;
 mod label_studio;
 mod lines;
+pub(crate) mod markup;
 mod mentions;
 #[cfg(feature = "containers")]
 mod parquet;
@@ -30,6 +31,8 @@ pub(crate) use self::conll::{EXTENSIONS as COLUMN_EXTENSIONS, INPUT as COLUMNS};
 pub use self::jsonl::OUTPUT as JSON_LINES;
 pub use self::label_studio::OUTPUT as LABEL_STUDIO;
 pub use self::lines::INPUT as LINES;
+#[cfg(feature = "containers")]
+pub(crate) use self::workbook::first_sheet;
 use crate::read::detect::Head;
 use crate::read::text::Text;
 use crate::read::{Context, PostReader};
@@ -44,6 +47,7 @@ const FORMATS: &[Format] = &[
     train_data::FORMAT,
     conll::FORMAT,
     csv::FORMAT,
+    markup::FORMAT,
     brat::FORMAT,
     webanno::FORMAT,
     whatsapp::FORMAT,

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Format, InputFormat, Open};
+use crate::original::Original;
 use crate::read::detect::Head;
 use crate::read::text::{MAX_RECORD, Text, is_blank, lone_carriage_return};
 use crate::read::{Context, Labels, PostReader};
@@ -189,6 +190,7 @@ impl PostReader for Chat {
                 continue;
             }
             let mut post = Document::new(text.to_owned(), place);
+            post.original = context.options.keep_lines.then(|| Original::Export.into());
             post.set_field("id", &self.messages);
             post.set_field("author", &sender.replace(is_direction_mark, ""));
             post.set_field("date", &date);

@@ -3,24 +3,34 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::table::cells::Dialect;
+use super::table::cells::{Dialect, Row};
 use super::text::Text;
 use super::{Encoding, detect};
+use crate::spreadsheet::unguard;
 use crate::{Error, Label, Place, quote};
 
 /// The most bytes in a name.
 const MAX_NAME: usize = 1000;
 
 /// The rows of a file that are not blank, each with its cells trimmed and no empty ones at its end.
-/// Tabs part the cells; in a `.csv`, commas or semicolons may instead.
+/// Tabs part the cells; in a `.csv`, commas or semicolons may instead. Of a workbook, it reads the first sheet.
 pub struct Rows {
-    text: Text,
-    dialect: Dialect,
+    file: Place,
+    rows: Box<dyn Iterator<Item = Result<Row, Error>> + Send>,
 }
 
 impl Rows {
     /// Opens the file at `path`.
     pub fn open(path: &Path, encoding: Encoding) -> Result<Self, Error> {
+        let file = Place::path(path);
+        #[cfg(feature = "containers")]
+        if ["xlsx", "ods"].contains(&&*detect::extension(file.name())) {
+            let workbook = std::fs::File::open(path).map_err(|error| file.error(error))?;
+            return Ok(Self {
+                rows: Box::new(crate::formats::first_sheet(workbook, &file)?.into_iter().map(Ok)),
+                file,
+            });
+        }
         let mut text = Text::open(path, encoding)?;
         let mut separator = '\t';
         if detect::extension(text.file.name()) == "csv" {
@@ -29,7 +39,9 @@ impl Rows {
                 |&c: &char| head.lines().take(20).all(|line| line.trim().is_empty() || line.contains(c));
             separator = ['\t', ';'].into_iter().find(is_in_every_row).unwrap_or(',');
         }
-        Ok(Self { text, dialect: Dialect::Quoted(separator) })
+        let file = text.file.clone();
+        let rows = std::iter::from_fn(move || Dialect::Quoted(separator).row(&mut text).transpose());
+        Ok(Self { file, rows: Box::new(rows) })
     }
 }
 
@@ -38,15 +50,16 @@ impl Iterator for Rows {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let row = match self.dialect.row(&mut self.text).transpose()? {
+            let row = match self.rows.next()? {
                 Ok(row) if row.is_blank() => continue,
                 Ok(row) => row,
                 Err(error) => return Some(Err(error)),
             };
-            let mut cells: Vec<String> = row.cells.iter().map(|cell| cell.trim().to_owned()).collect();
+            let plain = |cell: &String| unguard(cell).unwrap_or(cell).trim().to_owned();
+            let mut cells: Vec<String> = row.cells.iter().map(plain).collect();
             cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
             if !cells.is_empty() {
-                return Some(Ok((self.text.file.at(row.line), cells)));
+                return Some(Ok((self.file.at(row.line), cells)));
             }
         }
     }

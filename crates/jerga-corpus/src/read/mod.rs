@@ -1,6 +1,7 @@
 //! Reads posts from files, as streams. This module has what the [formats](crate::formats) share.
 
 mod binary;
+pub(crate) mod by_name;
 mod context;
 pub(crate) mod detect;
 pub(crate) mod json;

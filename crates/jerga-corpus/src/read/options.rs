@@ -196,6 +196,6 @@ pub struct Options {
     pub annotations: Annotations,
     pub discontinuous: Discontinuous,
     pub apostrophes: Apostrophes,
-    /// Whether to keep a table's lines, for writing them again.
+    /// Whether to keep how each post was written, for writing it again.
     pub keep_lines: bool,
 }

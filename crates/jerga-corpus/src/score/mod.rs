@@ -98,6 +98,39 @@ pub struct TagSchemes {
     pub strict: bool,
 }
 
+impl TagSchemes {
+    fn are_alike(self) -> bool {
+        self.gold == self.predicted || !(self.gold.marks_ends() || self.predicted.marks_ends())
+    }
+
+    /// A system that was taught the gold file's scheme answers for it, however much it strays.
+    fn of_predictions(self) -> Scheme {
+        if self.are_alike() { self.gold } else { self.predicted }
+    }
+
+    /// The spans of `post` that are scored, if its tags are in `scheme`.
+    fn counted(self, post: &Document, scheme: Scheme) -> Vec<Span> {
+        let mut invalid = post.invalid_spans(scheme).filter(|_| self.strict).peekable();
+        post.spans.iter().filter(|span| invalid.next_if_eq(span).is_none()).cloned().collect()
+    }
+
+    /// The `gold` and the `predicted` posts, with only the spans that are scored.
+    pub fn counted_posts(self, gold: Vec<Document>, predicted: Vec<Document>) -> (Vec<Document>, Vec<Document>) {
+        let keep_counted = |posts: Vec<Document>, scheme| {
+            posts.into_iter().map(|post| Document { spans: self.counted(&post, scheme), ..post }).collect()
+        };
+        (keep_counted(gold, self.gold), keep_counted(predicted, self.of_predictions()))
+    }
+}
+
+/// The counts of the posts that mix languages, and of the others.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct ByMixing {
+    pub mixed: Counts,
+    pub unmixed: Counts,
+}
+
 /// The scores of a list of posts.
 #[derive(Clone, Debug, Default)]
 pub struct Score {
@@ -114,18 +147,11 @@ pub struct Score {
 impl Score {
     /// Scores each of `predicted` against the same post in `gold`. No spans of one post overlap.
     pub fn new(gold: &[Document], predicted: &[Document], schemes: TagSchemes) -> Self {
-        // A system that was taught the gold file's scheme answers for it, however much it strays.
-        let alike = schemes.gold == schemes.predicted || !(schemes.gold.marks_ends() || schemes.predicted.marks_ends());
-        let predicted_scheme = if alike { schemes.gold } else { schemes.predicted };
-        let counted = |document: &Document, scheme| -> Vec<Span> {
-            let mut invalid = document.invalid_spans(scheme).filter(|_| schemes.strict).peekable();
-            document.spans.iter().filter(|span| invalid.next_if_eq(span).is_none()).cloned().collect()
-        };
         let mut score = Self::default();
         for (gold, predicted) in gold.iter().zip(predicted) {
-            score.add(&counted(gold, schemes.gold), &counted(predicted, predicted_scheme));
+            score.add(&schemes.counted(gold, schemes.gold), &schemes.counted(predicted, schemes.of_predictions()));
             let tokens = gold.tokenize();
-            let as_written = alike && !gold.tags.is_empty() && !predicted.tags.is_empty();
+            let as_written = schemes.are_alike() && !gold.tags.is_empty() && !predicted.tags.is_empty();
             let [gold, predicted] = [gold, predicted]
                 .map(|post| if as_written { post.tags.clone() } else { post.encode(&tokens, Scheme::Bio) });
             score.tokens += gold.len();
@@ -168,6 +194,15 @@ impl Score {
     /// The counts of all labels together.
     pub fn total(&self) -> Counts {
         self.types.values().copied().sum()
+    }
+
+    /// The counts apart for the posts whose number `is_mixed`, and for the others.
+    pub fn by_mixing(&self, is_mixed: impl Fn(usize) -> bool) -> ByMixing {
+        let total = |wanted: bool| {
+            let posts = self.posts.iter().enumerate().filter(|&(post, _)| is_mixed(post) == wanted);
+            posts.map(|(_, counts)| *counts).sum()
+        };
+        ByMixing { mixed: total(true), unmixed: total(false) }
     }
 
     /// The errors by kind.

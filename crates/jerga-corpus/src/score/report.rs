@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Comparison, Confidence, Counts, Score, TagSchemes};
+use super::{ByMixing, Comparison, Confidence, Counts, Score, TagSchemes};
 use crate::Document;
 
 /// A second system on the same posts.
@@ -22,6 +22,8 @@ pub struct Report {
     pub confidence: Option<Confidence>,
     /// The counts of the names that training did not have.
     pub unseen: Option<Counts>,
+    /// See [`ByMixing`].
+    pub by_mixing: Option<ByMixing>,
     /// See [`Against`].
     pub against: Option<Against>,
     /// The F1 of each fold of cross-validation.
@@ -46,6 +48,7 @@ impl Report {
             score: Score::new(gold, predicted, schemes),
             confidence: Confidence::new(gold, predicted),
             unseen: None,
+            by_mixing: None,
             against: None,
             folds: Vec::new(),
         }
@@ -62,6 +65,10 @@ impl Report {
         report["errors"] = json!(score.mistake_counts());
         if let Some(unseen) = self.unseen {
             report["unseen"] = figures(unseen);
+        }
+        if let Some(ByMixing { mixed, unmixed }) = self.by_mixing {
+            report["mixed"] = figures(mixed);
+            report["unmixed"] = figures(unmixed);
         }
         if let Some(confidence) = &self.confidence {
             let threshold = |(min_score, counts): (f64, Counts)| {

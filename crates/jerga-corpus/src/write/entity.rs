@@ -16,6 +16,11 @@ pub struct Entity<'a> {
     pub text: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
+    /// With `id`, that of its [referent](Span::referent).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<&'a str>,
 }
 
 impl<'a> Entity<'a> {
@@ -27,7 +32,9 @@ impl<'a> Entity<'a> {
         let map = OffsetMap::new(text, unit);
         let entity = |span: &'a Span| {
             let (start, end) = (map.offset(span.range().start), map.offset(span.range().end));
-            Entity { start, end, label: span.label(), text: &text[span.range()], score: span.score() }
+            let name = span.referent().map(|referent| referent.name.as_str());
+            let id = span.referent().and_then(|referent| referent.id.as_deref());
+            Entity { start, end, label: span.label(), text: &text[span.range()], score: span.score(), name, id }
         };
         spans.iter().map(entity).collect()
     }

@@ -3,6 +3,8 @@
 mod entity;
 mod output;
 mod post_rows;
+mod rows;
+mod sheet;
 mod table;
 
 use std::io::{self, Write};
@@ -13,8 +15,10 @@ use jerga_text::OffsetUnit;
 pub use self::entity::Entity;
 pub(crate) use self::output::{Output, field_text};
 pub(crate) use self::post_rows::PostRows;
-pub use self::table::TableFile;
-pub(crate) use self::table::{CSV, Column, Kind, Table, TableWriter};
+pub use self::rows::RowWriter;
+pub use self::sheet::sheet;
+pub(crate) use self::table::{CSV, Column, Table, TableWriter};
+pub use self::table::{Kind, TableFile};
 use crate::formats::{self, JSON_LINES, OutputFormat};
 use crate::{Document, Error, InputLines, Repairs, Scheme, Warnings};
 
@@ -33,6 +37,8 @@ pub struct Options {
     pub comments: bool,
     /// Whether the spans are a model's, and not yet checked by a person.
     pub predicted: bool,
+    /// Whether the spans have [referents](crate::Span::referent).
+    pub has_referents: bool,
     /// How many characters a mention has on either side.
     pub context: usize,
     /// With none, a table is streamed as CSV.
@@ -53,6 +59,7 @@ impl Options {
             repairs: Repairs::default(),
             comments: false,
             predicted: false,
+            has_referents: false,
             context: Self::CONTEXT,
             table_file: if format.fits_any_table_file { path.map(of_file) } else { format.table_file },
         }

@@ -31,12 +31,15 @@ impl Output<'_> {
     pub(crate) fn json_record(&mut self, document: &Document, own: &impl Serialize) -> io::Result<()> {
         let own = serde_json::to_vec(own)?;
         self.out.write_all(b"{")?;
-        for (name, value) in &document.fields {
+        let has_own = own != b"{}";
+        for (number, (name, value)) in (1..).zip(&document.fields) {
             serde_json::to_writer(&mut *self.out, name)?;
             self.out.write_all(b":")?;
             // A line break in JSON lies between values, never in a string.
             value.get().split(['\n', '\r']).try_for_each(|line| self.out.write_all(line.trim_ascii().as_bytes()))?;
-            self.out.write_all(b",")?;
+            if has_own || number < document.fields.len() {
+                self.out.write_all(b",")?;
+            }
         }
         self.out.write_all(&own[1..])
     }

@@ -15,6 +15,10 @@ impl Default for PostRows {
 
 impl PostWriter for PostRows {
     fn write(&mut self, mut document: Document, output: &mut Output<'_>) -> Result<(), WriteError> {
+        // A column of entities has no place for their referents, so then it holds JSON.
+        if output.posts == 0 && output.options.has_referents {
+            self.0 = TableWriter::new(&[("text", Kind::Text), ("entities", Kind::Text)]);
+        }
         output.make_room(&mut document, "entities");
         document.drop_token_fields();
         // Labels that a person made go with their tokens, so that the file trains as its input would.

@@ -16,7 +16,8 @@ use crate::{Document, Hint, WarningKind, quote, thousands};
 
 /// What all the values of a column are.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+#[allow(missing_docs)]
+pub enum Kind {
     Empty,
     Integer,
     Float,

@@ -73,10 +73,7 @@ type Names<'a> = [(String, Vec<&'a Name>)];
 /// The mentions of `names` among the units of `post`, as ranges of bytes.
 fn mentions_in(post: &Document, names: &Names<'_>) -> Vec<Mention> {
     let units = units(post.text(), &post.tokenize());
-    let in_bytes = |Mention { range, name }| Mention {
-        range: units[range.start].range.start..units[range.end - 1].range.end,
-        name,
-    };
+    let in_bytes = |mention: Mention| Mention { range: mention.bytes(&units), ..mention };
     names::among_units(names, &units).into_iter().map(in_bytes).collect()
 }
 

@@ -49,6 +49,20 @@ impl Class {
     pub fn built_in() -> impl Iterator<Item = Self> {
         BUILT_IN.iter().filter_map(|(name, _)| name.parse().ok())
     }
+
+    /// The type of its items: the ready models' for a built-in class, and else its name. Musicians are people or bands.
+    pub(super) fn label(&self) -> Option<&str> {
+        Some(match self.name.as_str() {
+            "person" => "PER",
+            "geoloc" | "facility" => "LOC",
+            "org" | "media" | "sportsteam" => "ORG",
+            "movie" | "tvshow" => "WORK",
+            "event" => "EVENT",
+            "product" => "PRODUCT",
+            "musicartist" => return None,
+            own => own,
+        })
+    }
 }
 
 /// A setting that cannot go into a query.

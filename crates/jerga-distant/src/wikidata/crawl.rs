@@ -6,16 +6,21 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
-use jerga_corpus::{Error, count};
+use jerga_corpus::{Error, count, list};
 
-use super::class::{Root, SUBCLASS_OF, number};
+use super::class::{Root, SUBCLASS_OF};
 use super::journal::Journal;
-use super::service::{Rows, Service};
-use super::{ANY_LANGUAGE, Failure, Harvest, List, Request};
+use super::service::{Row, Rows, Service};
+use super::{Failure, Harvest, List, Request};
 
 /// The items in a page, at first and at the least.
 const PAGE: usize = 5000;
 const SMALLEST_PAGE: usize = 200;
+
+/// Wikidata's own service knows these, and other endpoints do not.
+const PREFIXES: &str = "PREFIX wd: <http://www.wikidata.org/entity/> PREFIX wdt: <http://www.wikidata.org/prop/direct/> \
+    PREFIX wikibase: <http://wikiba.se/ontology#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> \
+    PREFIX skos: <http://www.w3.org/2004/02/skos/core#>";
 
 enum Stop {
     /// This class cannot be had, but others may.
@@ -44,14 +49,14 @@ impl Crawl<'_> {
         if let Some(answer) = self.answers.get(query) {
             return Ok(answer.clone());
         }
-        let answer = self.service.ask(query, self.note)?;
+        let answer = self.service.ask(&format!("{PREFIXES} {query}"), self.note)?;
         if answer.is_some() || has_way_round {
             self.journal.add(&(query, &answer))?;
         }
         Ok(answer)
     }
 
-    /// Pages are not sorted, as sorting a large class times out.
+    /// With no order, two pages could repeat some items and leave out others.
     fn query(&self, Root { property, class }: Root, deep: bool, size: usize, offset: usize) -> String {
         let path = if deep { format!("wdt:P{property}/wdt:P{SUBCLASS_OF}*") } else { format!("wdt:P{property}") };
         let notable = match self.request.min_sitelinks {
@@ -59,13 +64,12 @@ impl Crawl<'_> {
             least => format!(" ?item wikibase:sitelinks ?links . FILTER(?links >= {least})"),
         };
         let items = format!(
-            "SELECT DISTINCT ?item WHERE {{ ?item {path} wd:Q{class} .{notable} }} LIMIT {size} OFFSET {offset}"
+            "SELECT DISTINCT ?item WHERE {{ ?item {path} wd:Q{class} .{notable} }} ORDER BY ?item LIMIT {size} OFFSET {offset}"
         );
-        let names = format!(
-            "?item rdfs:label|skos:altLabel ?name . FILTER(LANG(?name) IN (\"{}\", \"{ANY_LANGUAGE}\"))",
-            self.request.language
-        );
-        format!("SELECT ?item ?name WHERE {{ {{ {items} }} OPTIONAL {{ {names} }} }}")
+        let codes = list(self.request.codes().map(|code| format!("\"{code}\"")));
+        let names = format!("?item rdfs:label|skos:altLabel ?name . FILTER(LANG(?name) IN ({codes}))");
+        let label = format!("?item rdfs:label ?label . FILTER(LANG(?label) = \"{}\")", self.request.languages[0]);
+        format!("SELECT ?item ?name ?label WHERE {{ {{ {items} }} OPTIONAL {{ {names} }} OPTIONAL {{ {label} }} }}")
     }
 
     /// Adds the items of `root`, with or without its subclasses, and says whether it could.
@@ -81,8 +85,12 @@ impl Crawl<'_> {
                 page = size / 5;
                 continue;
             };
-            rows.iter().filter_map(|row| row.1.as_ref()).for_each(|name| list.add(name));
-            let found: HashSet<String> = rows.into_iter().map(|row| row.0).collect();
+            for row in &rows {
+                if let Some((item, name)) = row.number().zip(row.name.as_ref()) {
+                    list.add(item, name, row.label.as_deref());
+                }
+            }
+            let found: HashSet<String> = rows.into_iter().map(|row| row.item).collect();
             offset += size;
             let is_last = found.len() < size;
             items.extend(found);
@@ -107,7 +115,7 @@ impl Crawl<'_> {
             }
             let query = format!("SELECT ?item WHERE {{ ?item wdt:P{SUBCLASS_OF} wd:Q{class} }}");
             let rows = self.ask(&query, false)?.ok_or(Stop::TooBroad(class))?;
-            let subclasses = rows.iter().filter_map(|(item, _)| number(item.rsplit('/').next()?, 'Q'));
+            let subclasses = rows.iter().filter_map(Row::number);
             queue.extend(subclasses.filter(|&subclass| queued.insert(subclass)));
         }
         let cut = if items.len() < self.limit { "" } else { ", which is the limit" };
@@ -124,7 +132,7 @@ pub fn from_service(
     journal: &Path,
     note: &dyn Fn(String),
 ) -> Result<Harvest, Error> {
-    let mut journal = Journal::open(journal, service.endpoint.name())?;
+    let mut journal = Journal::open(journal, &format!("queries to {}", service.endpoint))?;
     let mut answers = HashMap::new();
     journal.replay(|(query, answer)| drop(answers.insert(query, answer)))?;
     let mut crawl = Crawl { request, service, limit, journal, answers, note };

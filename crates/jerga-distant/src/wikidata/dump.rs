@@ -8,7 +8,7 @@ use std::path::Path;
 
 use jerga_corpus::formats::LINES;
 use jerga_corpus::read::{Labels, Options, Reader};
-use jerga_corpus::{Document, Error, quote};
+use jerga_corpus::{Document, Error, list, quote};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,7 +16,7 @@ use serde_json::value::RawValue;
 
 use super::class::{Root, SUBCLASS_OF, number};
 use super::journal::Journal;
-use super::{ANY_LANGUAGE, Failure, Harvest, List, Request};
+use super::{Failure, Harvest, List, Request};
 
 /// The bytes of the dump behind one entry of the journal.
 const BATCH: usize = 32 << 20;
@@ -34,7 +34,7 @@ struct Entity<'a> {
     sitelinks: Option<&'a RawValue>,
 }
 
-/// An item's number, its claims as pairs of a property and a class, and its names.
+/// An item's number, its claims as pairs of a property and a class, and its names, its label first.
 #[derive(Serialize, Deserialize)]
 struct Item(u64, Vec<(u64, u64)>, Vec<String>);
 
@@ -90,7 +90,7 @@ fn item(line: &str, request: &Request, properties: &BTreeSet<u64>) -> serde_json
     }
     if request.min_sitelinks == 0 || members(entity.sitelinks)?.len() >= request.min_sitelinks {
         for terms in [members(entity.labels)?, members(entity.aliases)?] {
-            let terms = [values(&terms, &request.language.to_string())?, values(&terms, ANY_LANGUAGE)?].concat();
+            let terms = request.codes().map(|code| values(&terms, &code)).collect::<Result<Vec<_>, _>>()?.concat();
             names.extend(terms.iter().filter_map(|term| term["value"].as_str()).map(str::to_owned));
         }
     }
@@ -174,7 +174,7 @@ pub fn from_dump(request: &Request, path: &Path, journal: &Path, progress: &dyn 
     let roots = request.classes.iter().flat_map(|class| &class.roots);
     let properties: BTreeSet<u64> = roots.map(|root| root.property).chain([SUBCLASS_OF]).collect();
     let mut journal =
-        Journal::open(journal, &format!("dump {} {properties:?} {}", request.language, request.min_sitelinks))?;
+        Journal::open(journal, &format!("dump {} {properties:?} {}", list(&request.languages), request.min_sitelinks))?;
     let failure = read(lines, request, &properties, &mut journal, progress).err();
     let mut children = HashMap::<u64, Vec<u64>>::new();
     journal.replay(|entry: Entry| {
@@ -194,11 +194,11 @@ pub fn from_dump(request: &Request, path: &Path, journal: &Path, progress: &dyn 
     let mut lists: Vec<List> =
         wanted.iter().map(|_| List { is_partial: failure.is_some(), ..List::default() }).collect();
     journal.replay(|entry: Entry| {
-        for Item(_, claims, names) in entry.items {
+        for Item(id, claims, names) in entry.items {
             for (list, _) in
                 lists.iter_mut().zip(&wanted).filter(|(_, wanted)| claims.iter().any(|claim| wanted.contains(claim)))
             {
-                names.iter().for_each(|name| list.add(name));
+                names.iter().for_each(|name| list.add(id, name, Some(&names[0])));
             }
         }
     })?;

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use jerga_corpus::{Error, Place, quote};
 use jerga_hub::http;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::InvalidSetting;
+use super::class::number;
 
 /// The service gives a query 60 seconds.
 const TIMEOUT: Duration = Duration::from_secs(90);
@@ -17,8 +18,23 @@ const USUAL_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(1800);
 const MAX_REPLY: u64 = 256 << 20;
 
-/// Each result's item, as a URI, and its name if it has one.
-pub(super) type Rows = Vec<(String, Option<String>)>;
+/// One result.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Row {
+    /// Its URI.
+    pub(super) item: String,
+    pub(super) name: Option<String>,
+    pub(super) label: Option<String>,
+}
+
+impl Row {
+    /// That of its item.
+    pub(super) fn number(&self) -> Option<u64> {
+        number(self.item.rsplit('/').next()?, 'Q')
+    }
+}
+
+pub(super) type Rows = Vec<Row>;
 
 #[derive(Deserialize)]
 struct Reply {
@@ -107,7 +123,8 @@ impl Service {
             200 => match serde_json::from_slice::<Reply>(&body) {
                 Ok(reply) => {
                     let row = |mut terms: HashMap<String, Term>| {
-                        Some((terms.remove("item")?.value, terms.remove("name").map(|name| name.value)))
+                        let mut take = |variable| terms.remove(variable).map(|term| term.value);
+                        Some(Row { item: take("item")?, name: take("name"), label: take("label") })
                     };
                     Attempt::Answered(reply.results.bindings.into_iter().filter_map(row).collect())
                 }

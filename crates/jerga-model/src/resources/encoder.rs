@@ -106,6 +106,11 @@ impl Encoder {
         cached.posts.get(&post_key(post)).map(Tensor::bytes)
     }
 
+    /// Whether it has the states of all `posts` cached, as `selection` takes them.
+    pub fn has_cached_states(&self, selection: &LayerSelection, posts: &[Vec<&str>]) -> bool {
+        posts.iter().all(|post| self.cached_states(selection, post).is_some())
+    }
+
     /// `[rows, width]`: the state of each row of `packing`, the layout of `posts`.
     pub fn states(&self, selection: &LayerSelection, posts: &[Vec<&str>], packing: &Packing) -> Vec<f32> {
         let width = self.width(selection);

@@ -5,7 +5,7 @@ mod statistics;
 
 use std::ops::Range;
 
-use jerga_text::{Cuts, Sequence, after_sign};
+use jerga_text::{Cuts, MASKED_HANDLE, Sequence, after_sign, is_handle};
 use serde::{Deserialize, Serialize};
 
 pub use self::statistics::{WordEntry, WordStatistics};
@@ -26,11 +26,28 @@ pub struct UnitRules {
     pub kinds: CutKinds,
     /// See [`WordStatistics`].
     pub words: WordStatistics,
+    /// Whether every handle is read as [`MASKED_HANDLE`]. That is a choice of whoever runs the network, so no file has it.
+    pub masks_handles: bool,
+}
+
+impl UnitRules {
+    /// Rules that mask no handle.
+    pub fn new(kinds: CutKinds, words: WordStatistics) -> Self {
+        Self { kinds, words, masks_handles: false }
+    }
+
+    fn read<'a>(&self, text: &'a str, tokens: &[Range<usize>]) -> Sequence<'a> {
+        let mut sequence = Sequence::of_units(text, tokens, self);
+        if self.masks_handles {
+            sequence.words.iter_mut().filter(|word| is_handle(word)).for_each(|word| *word = MASKED_HANDLE.into());
+        }
+        sequence
+    }
 }
 
 impl Cuts for UnitRules {
     fn cuts_after(&self, sign: char) -> bool {
-        if sign == '#' { self.kinds.hashtags } else { self.kinds.handles }
+        if sign == '#' { self.kinds.hashtags } else { self.kinds.handles && !self.masks_handles }
     }
 
     fn is_one_word(&self, word: &str, at: usize) -> bool {
@@ -80,7 +97,7 @@ impl Splitter {
     pub fn read<'a>(&self, text: &'a str, tokens: &[Range<usize>]) -> Sequence<'a> {
         match self {
             Self::Tokens => Sequence::of_tokens(text, tokens),
-            Self::Units(rules) => Sequence::of_units(text, tokens, &**rules),
+            Self::Units(rules) => rules.read(text, tokens),
         }
     }
 
@@ -105,7 +122,7 @@ mod tests {
         let entries = common.map(|word| (word, false)).into_iter().chain([("rabi", true), ("messi", true)]);
         let words = entries.map(|(word, is_name)| (word.to_owned(), WordEntry { cost: 6.0, is_name })).collect();
         let kinds = CutKinds { hashtags: true, handles, glued_names: true };
-        let splitter = Splitter::Units(UnitRules { kinds, words: WordStatistics::new(&words) }.into());
+        let splitter = Splitter::Units(UnitRules::new(kinds, WordStatistics::new(&words)).into());
         splitter.read(text, &splitter.tokenize(text)).all().join(" ").replace(ATTACHED, "+")
     }
 

@@ -45,7 +45,7 @@ struct Group<'a> {
 
 fn groups<'a>(post: &'a Document, ignored: &[String]) -> Vec<Group<'a>> {
     let group =
-        |Entity { start, end, label, text, score }| Group { entity_group: label, score, word: text, start, end };
+        |Entity { start, end, label, text, score, .. }| Group { entity_group: label, score, word: text, start, end };
     let entities = Entity::all(post.text(), post.spans(), OffsetUnit::Chars).into_iter();
     entities.filter(|entity| ignored.iter().all(|label| label != entity.label)).map(group).collect()
 }

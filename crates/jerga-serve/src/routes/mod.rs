@@ -2,6 +2,7 @@
 
 mod huggingface;
 mod label_studio;
+mod options;
 mod page;
 mod tag;
 

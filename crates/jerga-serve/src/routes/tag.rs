@@ -9,6 +9,7 @@ use jerga_text::OffsetUnit;
 use serde::{Deserialize, Serialize};
 
 use super::json_response;
+use super::options::Options;
 use crate::guard::Admitted;
 use crate::refusal::Refusal;
 use crate::service::Service;
@@ -21,6 +22,9 @@ pub(super) struct Request {
     #[serde(default)]
     min_score: f32,
     offsets: Option<String>,
+    types: Option<Vec<String>>,
+    hashtags: Option<bool>,
+    handles: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -48,7 +52,8 @@ pub(super) async fn tag(
         (None, Some(texts)) => (texts, false),
         _ => return Err(Refusal::Invalid("expected either text, a string, or texts, a list of strings".into())),
     };
-    let posts = service.tag(&admission, texts).await?;
+    let options = Options { types: request.types, hashtags: request.hashtags, handles: request.handles };
+    let posts = service.tag_with(&admission, &options.tagger(&admission.model.tagger)?, texts).await?;
     let records = posts.iter().map(|post| {
         let mut entities = Entity::all(post.text(), post.spans(), unit);
         entities.retain(|entity| entity.score >= Some(request.min_score));

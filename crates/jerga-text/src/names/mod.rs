@@ -12,8 +12,8 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use self::search::{among_units, among_words};
 use crate::chars::{is_apostrophe, is_invisible, is_mark, is_word};
-use crate::tokenize;
 use crate::units::Plain;
+use crate::{Unit, tokenize};
 
 /// One token's part of a key.
 pub fn fold(word: &str) -> Cow<'_, str> {
@@ -103,6 +103,13 @@ pub struct Mention {
     pub range: Range<usize>,
     /// The number of the name's key.
     pub name: usize,
+}
+
+impl Mention {
+    /// Where it is in the text, if it counts these `units`.
+    pub fn bytes(&self, units: &[Unit<'_>]) -> Range<usize> {
+        units[self.range.start].range.start..units[self.range.end - 1].range.end
+    }
 }
 
 /// Of `mentions`, in the order of [`among_units`], the leftmost longest ones that do not overlap.

@@ -9,7 +9,8 @@ const MAX_HOST: usize = 253;
 /// are also words that follow a full stop with no space, so they need a path as well.
 const GENERIC_ENDINGS: [&str; 9] = ["com", "net", "org", "edu", "gov", "info", "io", "tv", "co"];
 
-pub(crate) fn is_url(token: &str) -> bool {
+/// Whether `token` is a link.
+pub fn is_url(token: &str) -> bool {
     scheme(token).is_some() || url(token) == Some(token.len())
 }
 

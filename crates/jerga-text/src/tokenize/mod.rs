@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use crate::chars::{self, is_invisible, is_separator, is_word, run};
 
-pub(crate) use link::is_url;
+pub use link::is_url;
 
 /// The byte ranges of the tokens of `text`, in order. Only spaces, control characters and
 /// invisible characters lie between them.

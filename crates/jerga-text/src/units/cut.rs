@@ -3,6 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::UnitKind;
+use crate::MASKED_HANDLE;
 use crate::chars::{is_apostrophe, is_digit, is_unspaced, is_word};
 use crate::tokenize::is_url;
 
@@ -136,7 +137,10 @@ pub(super) fn add_parts<'a>(token: &'a str, cuts: &dyn Cuts, parts: &mut Vec<(&'
     let is_cut_sign = |sign| matches!(sign, '#' | '@') && cuts.cuts_after(sign);
     if let Some(at) = cuts.glued_at(token) {
         parts.extend([(&token[..at], UnitKind::Word), (&token[at..], UnitKind::Word)]);
-    } else if token.bytes().all(|byte| byte.is_ascii_alphanumeric()) || is_url(token) {
+    } else if token.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        || is_url(token)
+        || token.eq_ignore_ascii_case(MASKED_HANDLE)
+    {
         parts.push((token, UnitKind::Word));
     } else if let Some(name) = token.strip_prefix(is_cut_sign).filter(|name| name.starts_with(is_word)) {
         parts.push((&token[..1], UnitKind::Affix));

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 pub use self::cut::Cuts;
 pub(crate) use self::cut::is_prefix;
-pub(crate) use self::plain::{Plain, unstretched};
+pub(crate) use self::plain::Plain;
+pub use self::plain::unstretched;
 
 /// What a unit is to its token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

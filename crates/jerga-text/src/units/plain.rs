@@ -37,7 +37,7 @@ fn reference(text: &str) -> Option<(char, usize)> {
 }
 
 /// `word`, if it has a letter three times in a row or more, with only as many of each such letter as are `kept`.
-pub(crate) fn unstretched(word: &str, kept: impl Fn(char) -> usize) -> Option<String> {
+pub fn unstretched(word: &str, kept: impl Fn(char) -> usize) -> Option<String> {
     let mut triples = word.chars().zip(word.chars().skip(1)).zip(word.chars().skip(2));
     triples.find(|&((a, b), c)| a == b && b == c && a.is_alphabetic())?;
     let letters: Vec<char> = word.chars().collect();

@@ -6,9 +6,9 @@ use jerga_corpus::{Document, Span};
 use jerga_infer::Predictor;
 
 /// A stretch of a post that the labels and the model read differently.
-pub struct Disagreement<'a> {
+pub struct Disagreement {
     /// The post.
-    pub document: &'a Document,
+    pub document: Document,
     /// The stretch, in bytes.
     pub range: Range<usize>,
     /// The entities that the labels have there.
@@ -25,16 +25,21 @@ fn are_same(a: &[Span], b: &[Span]) -> bool {
 }
 
 /// The stretches of `document` in which `labelled` and `predicted` spans overlap and differ. All have scores.
-fn of_post(document: &Document, labelled: Vec<Span>, predicted: Vec<Span>) -> Vec<Disagreement<'_>> {
+fn of_post(document: &Document, labelled: Vec<Span>, predicted: Vec<Span>) -> Vec<Disagreement> {
     let labelled = labelled.into_iter().map(|span| (span, true));
     let mut spans: Vec<(Span, bool)> = labelled.chain(predicted.into_iter().map(|span| (span, false))).collect();
     spans.sort_by_key(|(span, _)| span.range().start);
-    let mut stretches: Vec<Disagreement<'_>> = Vec::new();
+    let mut stretches: Vec<Disagreement> = Vec::new();
     for (span, is_labelled) in spans {
         let range = span.range();
         let open = stretches.pop_if(|last| range.start < last.range.end);
-        let mut stretch =
-            open.unwrap_or(Disagreement { document, range, labelled: Vec::new(), predicted: Vec::new(), score: 1.0 });
+        let mut stretch = open.unwrap_or_else(|| Disagreement {
+            document: document.clone(),
+            range,
+            labelled: Vec::new(),
+            predicted: Vec::new(),
+            score: 1.0,
+        });
         stretch.range.end = stretch.range.end.max(span.range().end);
         let probability = span.score().unwrap_or(0.0);
         if is_labelled {
@@ -51,7 +56,7 @@ fn of_post(document: &Document, labelled: Vec<Span>, predicted: Vec<Span>) -> Ve
 }
 
 /// Every disagreement, the likeliest labelling mistake first. The documents' spans fit their tokens.
-pub fn disagreements<'a>(predictor: &Predictor, documents: &'a [Document]) -> Vec<Disagreement<'a>> {
+pub fn disagreements(predictor: &Predictor, documents: &[Document]) -> Vec<Disagreement> {
     let mut all = Vec::new();
     for (document, predicted) in documents.iter().zip(predictor.tag_documents(documents)) {
         if !are_same(document.spans(), &predicted) {

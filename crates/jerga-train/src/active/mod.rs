@@ -5,8 +5,14 @@
 mod disagreements;
 mod new_names;
 mod queue;
+mod similar;
+mod taken;
 mod uncertain;
 
 pub use disagreements::{Disagreement, disagreements};
 pub(crate) use new_names::by_new_names;
-pub use uncertain::select;
+pub(crate) use similar::most_similar;
+pub(crate) use taken::{Taken, is_long_enough};
+pub(crate) use uncertain::most_uncertain;
+
+pub use crate::tasks::select::{Round, SelectConfig, Strategy, select};

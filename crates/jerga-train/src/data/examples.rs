@@ -1,7 +1,7 @@
 //! One corpus as numbers, and its batches.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -34,6 +34,8 @@ struct Example<'a> {
     loose: Vec<Entity>,
     /// The tokens that may have any tag.
     unknown: Vec<usize>,
+    /// The name of the file that its post is from.
+    file: &'a str,
 }
 
 pub(crate) struct Examples<'a> {
@@ -42,6 +44,15 @@ pub(crate) struct Examples<'a> {
     examples: Vec<Example<'a>>,
     /// The score of any tag but `O` on a token that is in no entity.
     unlabelled_score: f32,
+    missing_types: Option<MissingTypes<'a>>,
+}
+
+/// Files that were labelled only for the types that they have.
+struct MissingTypes<'a> {
+    /// The types of each file, by its name.
+    labelled: BTreeMap<&'a str, BTreeSet<Label>>,
+    /// The score of any other type's tags on a token that is in no entity.
+    score: f32,
 }
 
 /// Some examples, laid out for the network.
@@ -81,6 +92,11 @@ impl<'a> ExampleWords<'a> {
     pub(crate) fn all(&self) -> Vec<Vec<&str>> {
         self.0.iter().map(Example::words).collect()
     }
+
+    /// The entities of each example.
+    pub(crate) fn entities(&self) -> impl Iterator<Item = impl Iterator<Item = &Entity>> {
+        self.0.iter().map(|example| example.entities.iter().chain(&example.loose))
+    }
 }
 
 impl Example<'_> {
@@ -98,6 +114,7 @@ fn windows<'a>(document: &'a Document, splitter: &Splitter) -> Vec<Example<'a>> 
         let mut example = Example {
             words: sequence.words[core.clone()].to_vec(),
             unknown: unknown.map(|word| word - core.start).collect(),
+            file: document.place().name(),
             ..Example::default()
         };
         for entity in &entities[touched(&core, &ranges)] {
@@ -121,7 +138,7 @@ impl<'a> Examples<'a> {
         for Example { words, forms, .. } in &mut examples {
             *forms = words.iter().map(|word| numbering.number(normalizer.normalize(word).into_owned())).collect();
         }
-        Self { forms: numbering.keys, examples, unlabelled_score: FORBIDDEN }
+        Self { forms: numbering.keys, examples, unlabelled_score: FORBIDDEN, missing_types: None }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -132,6 +149,15 @@ impl<'a> Examples<'a> {
     /// a network could call every token a name.
     pub(crate) fn allow_unlabelled_names(&mut self, penalty: f32) {
         self.unlabelled_score = -penalty;
+    }
+
+    /// Lets a token with no label be in an entity of any type that its file lacks, for a loss of `penalty`.
+    pub(crate) fn allow_missing_types(&mut self, penalty: f32) {
+        let mut labelled = BTreeMap::<_, BTreeSet<Label>>::new();
+        for Example { file, entities, loose, .. } in &self.examples {
+            labelled.entry(*file).or_default().extend(entities.iter().chain(loose).map(|(_, label)| label.clone()));
+        }
+        self.missing_types = Some(MissingTypes { labelled, score: -penalty });
     }
 
     /// Removes the entities whose label is not among `labels`.
@@ -185,14 +211,17 @@ impl<'a> Examples<'a> {
     /// `[tokens, tags]`: the tags that agree with the labels of one example, as the CRF takes them. To
     /// a network without its type, an entity is outside.
     pub(crate) fn allowed_tags(&self, number: usize, tags: &TagSet) -> Vec<f32> {
-        let Example { words, entities, loose, unknown, .. } = &self.examples[number];
+        let Example { words, entities, loose, unknown, file, .. } = &self.examples[number];
         let count = tags.count();
-        let mut allowed = vec![self.unlabelled_score; words.len() * count];
-        allowed.iter_mut().step_by(count).for_each(|outside| *outside = 0.0);
+        let unlabelled_score = |tag| match (tags.label(tag), &self.missing_types) {
+            (None, _) => 0.0,
+            (Some(label), Some(missing)) if !missing.labelled[file].contains(label) => missing.score,
+            (Some(_), _) => self.unlabelled_score,
+        };
+        let mut allowed = (0..count).map(unlabelled_score).collect::<Vec<_>>().repeat(words.len());
         unknown.iter().for_each(|token| allowed[token * count..][..count].fill(0.0));
         for (tokens, label) in loose {
-            // An entity of one token and one of three have every tag of their label between them.
-            let own_tags = [1, 3].map(|length| tags.encode(label, length).unwrap_or(vec![0])).concat();
+            let own_tags = if tags.labels().contains(label) { tags.tags_of(label).collect() } else { vec![0] };
             for row in allowed[tokens.start * count..tokens.end * count].chunks_mut(count) {
                 row.fill(FORBIDDEN);
                 row[0] = -LOOSE_WORD_COST;
@@ -257,6 +286,18 @@ mod tests {
         let tags = TagSet::new(vec!["LOC".parse().unwrap()], Scheme::Bio);
         let allowed = of_tokens(&posts).allowed_tags(0, &tags);
         assert_eq!(allowed[..6], [0.0, FORBIDDEN, FORBIDDEN, 0.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn an_unlabelled_token_may_be_of_a_type_that_its_file_lacks() {
+        let read = |text: &'static str, file| Reader::new(text.as_bytes(), file, &Options::default()).unwrap();
+        let files = [read("a O\nLima B-LOC\n", "places.conll"), read("a O\nAna B-PER\n", "people.conll")];
+        let posts = files.map(|file| file.read_all().unwrap().0).concat();
+        let mut examples = of_tokens(&posts);
+        examples.allow_missing_types(0.5);
+        let tags = TagSet::new(Document::labels(&posts).into_iter().collect(), Scheme::Bio);
+        assert_eq!(examples.allowed_tags(0, &tags)[..5], [0.0, FORBIDDEN, FORBIDDEN, -0.5, -0.5]);
+        assert_eq!(examples.allowed_tags(1, &tags)[..5], [0.0, -0.5, -0.5, FORBIDDEN, FORBIDDEN]);
     }
 
     #[test]

@@ -10,24 +10,27 @@ mod noise;
 pub(crate) mod pieces;
 pub(crate) mod preprocess;
 mod pretrained;
+pub(crate) mod ready;
+pub(crate) mod resemblance;
 pub(crate) mod soft_labels;
 pub(crate) mod split;
 mod splitter;
 pub(crate) mod vectors;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use jerga_corpus::{Document, Label, Span};
 use jerga_infer::{Post, Predictor};
-use jerga_model::{Encoder, Gazetteer, Member, Model, Splitter, VectorTable};
+use jerga_model::{Description, Encoder, Gazetteer, Member, Model, Splitter, VectorTable};
 
 use jerga_text::is_unspaced;
 
+use self::ready::ReadyStart;
 use self::soft_labels::SoftLabels;
 use crate::Recipe;
-use crate::recipe::schedule::PartialUse;
+use crate::recipe::schedule::{EncoderSettings, PartialUse};
 
 /// Raw posts, and a teacher's labels for them.
 #[derive(Clone)]
@@ -66,6 +69,14 @@ pub(crate) struct TrainingData {
     pub(crate) init: Option<Member>,
     /// The types of `init` that the posts were not labelled for.
     pub(crate) inherited: BTreeSet<Label>,
+    /// If `init` is a ready model's, whose types the run replaces with the posts' own.
+    pub(crate) ready: Option<ReadyStart>,
+    /// For each of the `sources`, the labels of the training posts that its own match.
+    pub(crate) source_matches: Vec<BTreeMap<Label, Label>>,
+    /// The sources that have any such match, with the training posts' labels.
+    pub(crate) matched_sources: Vec<Vec<Document>>,
+    /// What `pieces`, `encoder` and `layers` were loaded for.
+    pub(crate) loaded_for: Option<(Description, EncoderSettings)>,
 }
 
 impl TrainingData {
@@ -85,7 +96,7 @@ impl TrainingData {
         if let Some(distilled) = &self.distilled {
             return distilled.labels.clone();
         }
-        let old = self.init.as_ref().map_or(&[][..], |init| init.tags().labels());
+        let old = self.init.as_ref().filter(|_| self.ready.is_none()).map_or(&[][..], |init| init.tags().labels());
         let new = Document::labels(self.main()).into_iter().filter(|label| !old.contains(label));
         old.iter().cloned().chain(new).collect()
     }
@@ -99,6 +110,14 @@ impl TrainingData {
     pub(crate) fn continue_from(&mut self, init: Member, threads: NonZeroUsize) {
         let used = Document::labels(self.main());
         self.inherited = init.tags().labels().iter().filter(|label| !used.contains(label)).cloned().collect();
+        self.take_resources(init);
+        let train = std::mem::take(&mut self.train);
+        self.train = self.with_inherited_entities(train, threads);
+        let partial = std::mem::take(&mut self.partial);
+        self.partial = self.with_inherited_entities(partial, threads);
+    }
+
+    fn take_resources(&mut self, init: Member) {
         let featurizer = init.featurizer();
         self.splitter = featurizer.splitter.clone();
         self.tables = featurizer.tables.clone();
@@ -106,17 +125,14 @@ impl TrainingData {
         self.encoder = featurizer.encoder.clone();
         self.layers = featurizer.description.sources.encoder.layers().layers.clone();
         self.init = Some(init);
-        let train = std::mem::take(&mut self.train);
-        self.train = self.with_inherited_entities(train, threads);
-        let partial = std::mem::take(&mut self.partial);
-        self.partial = self.with_inherited_entities(partial, threads);
     }
 
     /// Posts that are not labelled for a type would teach that it is outside. So the model that the run continues from
     /// labels them for the [`inherited`](Self::inherited) types, wherever they have no entity of their own.
     pub(crate) fn with_inherited_entities(&self, posts: Vec<Document>, threads: NonZeroUsize) -> Vec<Document> {
         let Some(init) = self.init.as_ref().filter(|_| !self.inherited.is_empty()) else { return posts };
-        let found = Predictor::new(Model::single(init.clone())).with_threads(threads).tag_documents(&posts);
+        let found =
+            Predictor::new(Model::single(init.clone())).with_everything().with_threads(threads).tag_documents(&posts);
         let complete = |(post, found): (Document, Vec<Span>)| {
             let is_free = |span: &Span| {
                 let next = post.spans().partition_point(|given| given.range().end <= span.range().start);
@@ -129,16 +145,36 @@ impl TrainingData {
         posts.into_iter().zip(found).map(complete).collect()
     }
 
-    /// What `predictor` finds in `gold` posts, without the inherited types that those are not labelled for.
-    pub(crate) fn predictions(&self, predictor: &Predictor, gold: &[Document]) -> Vec<Vec<Span>> {
-        let unlabelled = &self.inherited - &Document::labels(gold);
+    /// What `model` finds in `gold` posts, without what those are not labelled for: their unknown tokens, the types of
+    /// another model that they lack, and any type that they lack if `recipe` takes such types as missing.
+    pub(crate) fn predictions(
+        &self,
+        model: Model,
+        gold: &[Document],
+        recipe: &Recipe,
+        threads: NonZeroUsize,
+    ) -> Vec<Vec<Span>> {
+        let mut unlabelled = model.labels();
+        if !recipe.training.partial.missing_types {
+            let own = self.labels();
+            unlabelled.retain(|label| self.inherited.contains(label) || !own.contains(label));
+        }
+        let unlabelled = &unlabelled - &Document::labels(gold);
+        let predictor = Predictor::new(model).with_everything().with_handles(!self.masks_handles());
         // A script without spaces has been cut at its gold names for training, and those tokens would give them away.
         let inputs = gold.iter().map(|post| Post {
             text: post.text(),
             tokens: post.tokens().filter(|_| !post.text().contains(is_unspaced)),
         });
-        let mut found = predictor.tag_while(&inputs.collect::<Vec<_>>(), &mut || true).expect("it was not stopped");
-        found.iter_mut().for_each(|spans| spans.retain(|span| !unlabelled.contains(span.label())));
-        gold.iter().zip(found).map(|(post, spans)| post.comparable(spans)).collect()
+        let found = predictor.with_threads(threads).tag_while(&inputs.collect::<Vec<_>>(), &mut || true);
+        let comparable = |(post, mut spans): (&Document, Vec<Span>)| {
+            spans.retain(|span| !unlabelled.contains(span.label()) && !post.is_unknown(span));
+            post.comparable(spans)
+        };
+        gold.iter().zip(found.expect("it was not stopped")).map(comparable).collect()
+    }
+
+    fn masks_handles(&self) -> bool {
+        self.splitter.rules().is_some_and(|rules| rules.masks_handles)
     }
 }

@@ -19,15 +19,19 @@ const ARABIC_PREFIXES: [&str; 3] = ["و", "ب", "ل"];
 struct Word<'a> {
     gap: &'a str,
     text: &'a str,
+    has_unknown_label: bool,
 }
 
 fn words_of(post: &Document) -> Vec<Word<'_>> {
     let mut end = 0;
     let word = |token: &Range<usize>| {
         let gap = &post.text()[std::mem::replace(&mut end, token.end)..token.start];
-        Word { gap, text: &post.text()[token.clone()] }
+        Word { gap, text: &post.text()[token.clone()], has_unknown_label: false }
     };
-    post.tokenize().iter().map(word).collect()
+    let tokens = post.tokenize();
+    let mut words: Vec<_> = tokens.iter().map(word).collect();
+    post.unknown_tokens(&tokens).for_each(|token| words[token].has_unknown_label = true);
+    words
 }
 
 /// What the copies draw from.
@@ -90,12 +94,9 @@ fn misspelt(word: &str, random: &mut impl Rng) -> String {
     letters.into_iter().collect()
 }
 
-/// A noisy copy of `post`, unless no word was changed, or the label of one is unknown.
+/// A noisy copy of `post`, unless no word was changed.
 fn copy(post: &Document, pool: &Pool<'_>, noise: &Noise, random: &mut impl Rng) -> Option<Document> {
     let tokens = post.tokenize();
-    if post.unknown_tokens(&tokens).next().is_some() {
-        return None;
-    }
     let original = words_of(post);
     let mut words: Vec<Word<'_>> = Vec::new();
     let mut entities = Vec::new();
@@ -138,7 +139,10 @@ fn copy(post: &Document, pool: &Pool<'_>, noise: &Noise, random: &mut impl Rng) 
         Span::new(tokens[range.start].start + prefix..tokens[range.end - 1].end - suffix, label)
     };
     let spans = entities.into_iter().zip(affixes).filter_map(span).collect();
-    (typed != post.words()).then(|| Document::new(text, post.place().clone()).with_tokens(tokens).with_spans(spans))
+    let unknown = words.iter().zip(&tokens).filter(|(word, _)| word.has_unknown_label);
+    let unknown = unknown.map(|(_, token)| token.clone()).collect();
+    let copy = Document::new(text, post.place().clone()).with_tokens(tokens).with_spans(spans).with_unknown(unknown);
+    (typed != post.words()).then_some(copy)
 }
 
 /// The copies that differ from their `posts`. They are the same for every seed, so that their states are cached.
@@ -181,6 +185,15 @@ mod tests {
         let noise = Noise { copies: 60, ratio: 1.0, case: 0.0, spelling: 0.0, names: 0.0, affixes: 1.0 };
         assert!(copies_of("القدس B-LOC\n", &noise).iter().eq(["ب[القدس LOC]", "ل[لقدس LOC]", "و[القدس LOC]"]));
         assert!(copies_of("Ankara'da B-LOC\n\nLima B-LOC\n", &noise).iter().eq(["[Lima LOC]'da"]));
+    }
+
+    #[test]
+    fn a_word_whose_label_is_unknown_stays_so() {
+        let text = "Nueva B-LOC\nYork I-LOC\n#Yes -\n\nLima B-LOC\n";
+        let posts = Reader::new(text.as_bytes(), "p.conll", &Options::default()).unwrap().read_all().unwrap().0;
+        let noise = Noise { copies: 20, ratio: 1.0, case: 0.0, spelling: 0.0, names: 1.0, affixes: 0.0 };
+        let copy = copies(&posts, &noise).into_iter().find(|copy| copy.text() == "Lima #Yes").unwrap();
+        assert!(copy.unknown_tokens(&copy.tokenize()).eq([1]));
     }
 
     #[test]

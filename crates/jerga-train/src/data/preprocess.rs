@@ -1,5 +1,6 @@
 //! The slow work before a run: loading its encoder, caching the encoder's states, and labelling posts with a teacher.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
@@ -13,11 +14,12 @@ use rayon::prelude::*;
 use safetensors::Dtype;
 
 use super::examples::{ExampleWords, Examples};
+use super::resemblance::{Resemblance, relabelled};
 use super::soft_labels::SoftLabels;
 use super::{TrainingData, noise, pieces, pretrained, splitter};
 use crate::error::EncoderError;
 use crate::network::{Matrices, transformer};
-use crate::{Cache, Device, Error, Monitor, Recipe, Task};
+use crate::{Cache, Device, Error, Monitor, Recipe, Task, load_model};
 
 /// How many posts a thread runs the encoder on at a time.
 const POSTS_IN_A_JOB: usize = 50;
@@ -98,6 +100,9 @@ pub(crate) struct Preprocessor<'a> {
 impl Preprocessor<'_> {
     /// Returns the encoder of `source` with the states of `posts` cached.
     fn cache_states(&self, source: &StateSource<'_>, posts: &[Vec<&str>]) -> Result<Encoder, Error> {
+        if source.encoder.has_cached_states(source.selection, posts) {
+            return Ok(source.encoder.clone());
+        }
         let pool = thread_pool(if self.device.is_cpu() { self.threads } else { NonZeroUsize::MIN });
         let job = |posts: &[Vec<&str>]| {
             self.monitor.check_cancelled()?;
@@ -111,12 +116,11 @@ impl Preprocessor<'_> {
         Ok(source.encoder.with_cached_states(source.selection, states))
     }
 
-    /// Returns `model` with its encoder's states for `posts` cached.
-    pub(crate) fn with_cached_states(&self, model: Model, posts: &[Document]) -> Result<Model, Error> {
-        let Some(source) = StateSource::of_model(&model, &self.device) else { return Ok(model) };
-        let encoder =
-            self.cache_states(&source, &ExampleWords::new(posts, &model.first().featurizer().splitter).all())?;
-        Ok(model.with_cached_states(&encoder))
+    /// Returns `predictor` with its encoder's states for `posts` cached.
+    pub(crate) fn with_cached_states(&self, predictor: Predictor, posts: &[Document]) -> Result<Predictor, Error> {
+        let Some(source) = StateSource::of_model(predictor.model(), &self.device) else { return Ok(predictor) };
+        let encoder = self.cache_states(&source, &ExampleWords::new(posts, predictor.splitter()).all())?;
+        Ok(predictor.with_cached_states(&encoder))
     }
 
     /// The labels that `teacher` gives `posts`.
@@ -168,7 +172,10 @@ impl Preprocessor<'_> {
             data.splitter = splitter::learn(data.main(), recipe);
         }
         data.noisy = noise::copies(&data.train, &recipe.training.noise);
-        if data.init.is_none() {
+        let settings = Some((recipe.model.clone(), recipe.training.encoder.clone()));
+        // Which pieces are kept depends on the posts.
+        let is_loaded = data.loaded_for == settings && recipe.training.encoder.kept_pieces == 0;
+        if data.init.is_none() && !is_loaded {
             // They may be those of an earlier recipe.
             data.pieces = None;
             data.encoder = None;
@@ -176,7 +183,34 @@ impl Preprocessor<'_> {
             if recipe.uses_encoder() {
                 self.load_encoder(data, recipe)?;
             }
+            data.loaded_for = settings;
         }
+        self.add_states(data, recipe)?;
+        data.compare_with_ready(self.threads);
+        self.match_sources(data, recipe)
+    }
+
+    /// Finds the labels of the training posts that each source's match, by what the built-in model makes of both.
+    fn match_sources(&self, data: &mut TrainingData, recipe: &Recipe) -> Result<(), Error> {
+        data.source_matches = vec![BTreeMap::new(); data.sources.len()];
+        data.matched_sources.clear();
+        // With vectors of its own, a source is read in another way than the training posts.
+        if !recipe.training.source.match_types || data.sources.is_empty() || !data.source_tables.is_empty() {
+            return Ok(());
+        }
+        let predictor = Predictor::new(load_model(None, self.monitor)?).with_everything().with_threads(self.threads);
+        let target = Resemblance::new(&predictor, data.main());
+        for (posts, matches) in data.sources.iter().zip(&mut data.source_matches) {
+            *matches = Resemblance::new(&predictor, posts).matches(&target);
+            if !matches.is_empty() {
+                data.matched_sources.push(posts.iter().map(|post| relabelled(post, matches)).collect());
+            }
+        }
+        Ok(())
+    }
+
+    /// Caches the states of all the posts of `data`, if its encoder is frozen.
+    fn add_states(&self, data: &mut TrainingData, recipe: &Recipe) -> Result<(), Error> {
         let Some(encoder) = &data.encoder else { return Ok(()) };
         if !recipe.tunes_encoder() {
             let words = ExampleWords::new(data.corpora().flatten().chain(&data.dev), &data.splitter);

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use jerga_encoder::{Checkpoint, Files, Transformer};
+use jerga::ReadyModel;
+use jerga_encoder::{Checkpoint, Files, LayerSelection, Transformer};
 use jerga_model::Model;
 
 use crate::error::EncoderError;
-use crate::{Error, Monitor, Recipe};
+use crate::{Error, Monitor, Recipe, load_model};
 
 pub(super) struct Pretrained {
     /// What a model calls it.
@@ -20,8 +21,8 @@ pub(super) struct Pretrained {
 /// The transformer of `recipe`, from a model file, a folder or the hub.
 pub(super) fn open(recipe: &Recipe, monitor: &Monitor<'_>) -> Result<Pretrained, Error> {
     let name = &recipe.training.encoder.name;
-    let opened = if Path::new(name).is_file() {
-        from_model(&Model::load_watched(Path::new(name), monitor)?, recipe)
+    let opened = if Path::new(name).is_file() || ReadyModel::named(name).is_some() {
+        from_model(&load_model(Some(Path::new(name)), monitor)?, recipe)
     } else {
         from_checkpoint(name, recipe, monitor)
     };
@@ -32,7 +33,7 @@ pub(super) fn open(recipe: &Recipe, monitor: &Monitor<'_>) -> Result<Pretrained,
 
 /// The last of `layers`, if a transformer that `has` so many has it.
 fn depth(layers: &[Vec<usize>], has: usize) -> Result<usize, EncoderError> {
-    let needed = layers.iter().flatten().copied().max().unwrap_or(0);
+    let needed = LayerSelection { layers: layers.to_vec(), ..LayerSelection::default() }.depth();
     if needed <= has { Ok(needed) } else { Err(EncoderError::TooShallow { has, needed }) }
 }
 

@@ -10,6 +10,7 @@ use jerga_model::{CutKinds, Splitter, UnitRules, WordEntry, WordStatistics};
 use jerga_text::{after_sign, is_unspaced, tokenize};
 
 use crate::Recipe;
+use crate::recipe::schedule::UnitSettings;
 
 /// Lines of a cost and the words that have it, the commonest first. `bench/common_words.py` makes them.
 const COMMON_WORDS: &[u8] = include_bytes!("common-words.txt.gz");
@@ -91,6 +92,12 @@ fn signed_tokens(posts: &[Document], signs: [char; 2], counts: fn(&Range<usize>,
     uses
 }
 
+/// Whether `posts` have names that are handles, or are in them.
+pub(super) fn labels_handles(posts: &[Document], settings: &UnitSettings) -> bool {
+    let uses = signed_tokens(posts, ['@', '＠'], |_, _| true);
+    uses.in_names > 0 && uses.in_names as f64 >= settings.min_labelled * uses.all as f64
+}
+
 /// The splitter of the network that `recipe` trains on `posts`.
 pub(crate) fn learn(posts: &[Document], recipe: &Recipe) -> Splitter {
     if !recipe.model.units {
@@ -107,7 +114,7 @@ pub(crate) fn learn(posts: &[Document], recipe: &Recipe) -> Splitter {
         handles: are_labelled(&signed_tokens(posts, ['@', '＠'], is_part)),
         glued_names: recipe.training.split_glued_names,
     };
-    Splitter::Units(UnitRules { kinds, words: statistics(posts, settings.common_words) }.into())
+    Splitter::Units(UnitRules::new(kinds, statistics(posts, settings.common_words)).into())
 }
 
 #[cfg(test)]

@@ -21,6 +21,8 @@ use crate::Error;
 
 const TRAINING_DEFAULTS: &str = include_str!("../../recipes/defaults.toml");
 
+const FROM_READY: &str = include_str!("../../recipes/from-ready.toml");
+
 const BUILT_IN: [(&str, &str); 8] = [
     ("embedding-attention", include_str!("../../recipes/embedding-attention.toml")),
     ("concat-baseline", include_str!("../../recipes/concat-baseline.toml")),
@@ -113,6 +115,12 @@ impl Recipe {
         let training = Table::try_from(&member.provenance().training).map_err(|error| file.error(error))?;
         Setting::all_in(&training, "training.").iter().try_for_each(|setting| recipe.change(setting, file))?;
         Ok(recipe)
+    }
+
+    /// The recipe of a run that starts from `network`, of the ready model called `name`.
+    pub(crate) fn from_ready(name: &str, network: &Member) -> Self {
+        let schedule = Self::parse(FROM_READY, &Place::default()).expect("the recipe is valid");
+        Self { name: format!("from-{name}"), model: network.featurizer().description.clone(), ..schedule }
     }
 
     /// The network.

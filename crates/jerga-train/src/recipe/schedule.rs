@@ -42,6 +42,7 @@ pub(crate) struct SourceSettings {
     #[serde(rename = "share")]
     pub(crate) shared_layers: SharedLayers,
     pub(crate) ratio: f64,
+    pub(crate) match_types: bool,
 }
 
 /// How partly labelled posts are learnt from.
@@ -68,6 +69,7 @@ pub(crate) struct PartialSettings {
     pub(crate) ratio: f64,
     pub(crate) unmatched: Unmatched,
     pub(crate) guard: f64,
+    pub(crate) missing_types: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,7 +136,9 @@ pub(crate) struct Schedule {
     pub(crate) clip: f64,
     pub(crate) miss_cost: f64,
     pub(crate) max_recall_bias: u8,
+    pub(crate) calibrate: bool,
     pub(crate) held_out: f64,
+    pub(crate) estimate_folds: usize,
     pub(crate) keep_best: bool,
     pub(crate) per_type: bool,
     pub(crate) frequent_words: usize,
@@ -164,6 +168,7 @@ impl Schedule {
             ("training.dropout", self.dropout, 0.0..=0.95),
             ("training.clip", self.clip, 0.0..=1e6),
             ("training.held_out", self.held_out, 0.0..=0.5),
+            ("training.estimate_folds", self.estimate_folds as f64, 0.0..=100.0),
             ("training.transition_range", self.transition_range, 0.0..=10.0),
             ("training.source.ratio", self.source.ratio, 0.0..=100.0),
             ("training.partial.ratio", self.partial.ratio, 0.0..=100.0),

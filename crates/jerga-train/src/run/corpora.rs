@@ -12,6 +12,9 @@ use crate::data::soft_labels::SoftLabels;
 use crate::data::{TrainingData, align};
 use crate::recipe::schedule::{PartialUse, SharedLayers, Unmatched};
 
+/// The loss for each token of a source that is taken for a type of the target's that the source lacks.
+const MISSING_TYPE_COST: f32 = 0.3;
+
 pub(crate) struct Corpus<'a> {
     pub(crate) examples: Examples<'a>,
     pub(crate) mixing: Mixing,
@@ -24,13 +27,23 @@ pub(crate) struct Corpus<'a> {
 
 impl<'a> Corpus<'a> {
     fn target(posts: &'a [Document], mixing: Mixing, data: &TrainingData, recipe: &Recipe) -> Self {
-        let examples = Examples::new(posts, &data.splitter, &recipe.model.text);
+        let mut examples = Examples::new(posts, &data.splitter, &recipe.model.text);
+        if recipe.training.partial.missing_types {
+            examples.allow_missing_types(recipe.training.partial.guard as f32);
+        }
         Self { examples, mixing, source_labels: None, soft_labels: None, has_source_vectors: false }
     }
 
     fn source(posts: &'a [Document], data: &TrainingData, recipe: &Recipe) -> Self {
         let source_labels = Some(Document::labels(posts).into_iter().collect());
         Self { source_labels, ..Self::target(posts, Mixing::ratio(recipe.training.source.ratio), data, recipe) }
+    }
+
+    /// A source that has the target's labels, though perhaps not all of them.
+    fn matched_source(posts: &'a [Document], data: &TrainingData, recipe: &Recipe) -> Self {
+        let mut corpus = Self::target(posts, Mixing::ratio(recipe.training.source.ratio), data, recipe);
+        corpus.examples.allow_missing_types(MISSING_TYPE_COST);
+        corpus
     }
 
     fn partial(data: &'a TrainingData, recipe: &Recipe) -> Self {
@@ -65,8 +78,10 @@ impl<'a> Corpus<'a> {
         corpora.push(Self::target(&data.train, gold, data, recipe));
         corpora.push(Self::partial(data, recipe));
         let has_source_vectors = !data.source_tables.is_empty();
-        corpora
-            .extend(data.sources.iter().map(|posts| Self { has_source_vectors, ..Self::source(posts, data, recipe) }));
+        let is_matched = |source: usize| data.source_matches.get(source).is_some_and(|matches| !matches.is_empty());
+        let unmatched = data.sources.iter().enumerate().filter(|&(source, _)| !is_matched(source));
+        corpora.extend(unmatched.map(|(_, posts)| Self { has_source_vectors, ..Self::source(posts, data, recipe) }));
+        corpora.extend(data.matched_sources.iter().map(|posts| Self::matched_source(posts, data, recipe)));
         corpora.push(Self::target(&data.noisy, noisy, data, recipe));
         corpora.retain(|corpus| corpus.examples.len() > 0);
         corpora

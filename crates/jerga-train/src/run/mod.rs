@@ -2,6 +2,7 @@
 
 pub(crate) mod checkpoint;
 mod corpora;
+mod dev;
 mod early_stopping;
 mod optimizer;
 pub(crate) mod plan;
@@ -12,8 +13,6 @@ mod tests;
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
-use jerga_corpus::score::Score;
-use jerga_infer::Predictor;
 use jerga_model::{Fingerprint, Member, Merge, Model, Parameter, Provenance};
 use serde::{Deserialize, Serialize};
 
@@ -31,9 +30,6 @@ use crate::{Device, EpochReport, Error, Event, Monitor, Progress, Recipe, Task};
 const PASS_TOKENS: usize = 8192;
 /// The same, when a transformer is fine-tuned.
 const FINE_TUNING_PASS_TOKENS: usize = 512;
-
-/// A larger bias towards recall must gain this much dev F1 over a smaller one.
-const MIN_BIAS_GAIN: f64 = 0.001;
 
 /// How a run ended.
 pub(crate) enum Outcome {
@@ -121,7 +117,10 @@ impl<'a> Run<'a> {
 
     /// Whether `model` is the result of a run with this recipe, data and seed.
     pub(crate) fn made(&self, model: &Model) -> bool {
-        model.members().iter().all(|member| member.provenance().run == self.state.fingerprint)
+        let own = self.setup.streams[0].networks.len();
+        let is_own = |member: &Member| member.provenance().run == self.state.fingerprint;
+        model.members().len() == own + usize::from(self.data.kept_ready_network().is_some())
+            && model.members()[..own].iter().all(is_own)
     }
 
     /// Trains on `threads` until the schedule ends or `monitor` is cancelled. From time to time, and when cancelled,
@@ -162,7 +161,7 @@ impl<'a> Run<'a> {
         }
         self.bias_towards_recall(threads, monitor);
         let model = pool.install(|| self.kept_model(&self.state.fingerprint));
-        Ok(Outcome::Finished(model.expect("the first epoch is always kept")))
+        Ok(Outcome::Finished(self.calibrated(model.expect("the first epoch is always kept"), threads)))
     }
 
     /// Takes the rest of this epoch's `steps`, unless cancelled, and counts their tokens.
@@ -266,46 +265,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The model with the present weights, if there are dev posts to score it on.
-    fn dev_model(&self) -> Option<Model> {
-        (!self.data.dev.is_empty()).then(|| self.model(&self.setup.member_weights(), &Provenance::default()))
-    }
-
-    /// It is measured through the forward pass that users will run.
-    fn dev_f1(&self, model: Model, threads: NonZeroUsize) -> f64 {
-        let found = self.data.predictions(&Predictor::new(model).with_threads(threads), &self.data.dev);
-        let mut score = Score::default();
-        self.data.dev.iter().zip(found).for_each(|(post, found)| score.add(post.spans(), &found));
-        score.total().f1()
-    }
-
-    /// Lowers the score of `O` in the kept weights by as much as is best on the dev posts. Where most names are new, a
-    /// network misses more of them than it does in training.
-    fn bias_towards_recall(&mut self, threads: NonZeroUsize, monitor: &Monitor<'_>) {
-        let biases = 1..=self.recipe.training.max_recall_bias;
-        let Some(KeptEpoch { epoch, dev_f1: Some(mut best_f1) }) = self.state.stopping.kept else { return };
-        let mut best_bias = 0;
-        let mut weights = self.kept.clone();
-        for bias in biases {
-            for transitions in weights.iter_mut().filter_map(|member| member.get_mut(&Parameter::Transitions)) {
-                let [_, tags] = transitions.dims();
-                Values::edit([transitions], |[scores]| {
-                    scores.iter_mut().step_by(tags).for_each(|to_outside| *to_outside -= 1.0)
-                });
-            }
-            let f1 = self.dev_f1(self.model(&weights, &Provenance::default()), threads);
-            if f1 > best_f1 + MIN_BIAS_GAIN {
-                best_f1 = f1;
-                best_bias = bias;
-                self.kept = weights.clone();
-            }
-        }
-        if best_bias > 0 {
-            self.state.stopping.kept = Some(KeptEpoch { epoch, dev_f1: Some(best_f1) });
-            monitor.send(Event::RecallBias { bias: best_bias, dev_f1: best_f1 });
-        }
-    }
-
     /// The model whose members have these `weights`.
     fn model(&self, weights: &[Matrices], provenance: &Provenance) -> Model {
         let target = &self.setup.streams[0];
@@ -342,6 +301,7 @@ impl<'a> Run<'a> {
             epoch,
             dev_f1,
         };
-        Some(self.model(&self.kept, &provenance))
+        let model = self.model(&self.kept, &provenance);
+        self.data.beside_ready_network(model)
     }
 }

@@ -7,6 +7,7 @@ use super::corpora::{self, Corpus};
 use super::optimizer::{Key, Optimizer};
 use super::plan::random;
 use crate::data::TrainingData;
+use crate::network::inherit::TagOrigins;
 use crate::network::init::initial_values;
 use crate::network::ops::Values;
 use crate::network::{Matrices, inherit, transformer};
@@ -61,8 +62,12 @@ impl<'a> Setup<'a> {
         if let Some(init) = &data.init {
             for (key, state) in &mut setup.optimizer.parameters {
                 let tags = &setup.networks[key.network].tags;
+                let origins = match &data.ready {
+                    Some(start) => TagOrigins::by_resemblance(init.tags(), tags, &start.resemblance),
+                    None => TagOrigins::by_name(init.tags(), tags),
+                };
                 Values::edit([&mut state.weights], |[weights]| {
-                    inherit::copy(key.parameter, init, &target, tags, weights)
+                    inherit::copy(key.parameter, init, &target, &origins, weights)
                 });
             }
         }

@@ -15,7 +15,7 @@ use crate::active::by_new_names;
 use crate::data::Distilled;
 use crate::data::files::Purpose;
 use crate::data::inputs::Inheritance;
-use crate::{DistillConfig, Error, Event, Monitor, Recipe, TrainConfig, Trainer};
+use crate::{DistillConfig, Error, Event, Monitor, Recipe, TrainConfig, Trainer, load_model};
 
 /// `max_posts` chooses among this many of a file's posts, taken at random.
 const POOL: usize = 500_000;
@@ -28,11 +28,11 @@ impl<'a> Trainer<'a> {
         distill: &DistillConfig,
         monitor: &'a Monitor<'a>,
     ) -> Result<Self, Error> {
-        if config.init.is_some() {
+        if config.init_model().is_some() {
             return Err(Error::InitConflict);
         }
         let runner = Runner::new(config, monitor)?;
-        let teacher = Model::load_watched(&distill.teacher, monitor)?;
+        let teacher = load_model(Some(&distill.teacher), monitor)?;
         let file = Place::path(&distill.teacher);
         let tags = teacher.first().tags();
         if teacher.members().iter().any(|member| member.tags() != tags) {
@@ -49,7 +49,7 @@ impl<'a> Trainer<'a> {
         if let Some(distilled) = &mut inputs.data.distilled {
             distilled.soft_labels = runner.preprocessor.label_with_teacher(&teacher, &distilled.posts)?.into();
         }
-        Ok(Self { runner, recipe, inputs })
+        Ok(Self::of(runner, recipe, inputs))
     }
 }
 
@@ -65,6 +65,7 @@ fn student_recipe(runner: &Runner<'_>, teacher: &Model, file: &Place) -> Result<
     }
     recipe.model.tags = teacher.description.tags;
     recipe.model.units = teacher.description.units;
+    recipe.model.optional_handles |= teacher.description.optional_handles;
     // The teacher has the input table that word pieces are made from, so nothing need be downloaded.
     let is_named = config.encoder.is_some() || config.sets("training.encoder.name");
     if teacher.encoder.is_some() && !is_named && !recipe.reads_encoder_states() {

@@ -95,7 +95,7 @@ pub fn ensemble(config: &EnsembleConfig, monitor: &Monitor<'_>) -> Result<Traine
     let mut candidates = Vec::new();
     for file in &files {
         candidates.extend(
-            Model::load_watched(file, monitor)?
+            crate::load_model(Some(file), monitor)?
                 .members()
                 .iter()
                 .map(|network| Candidate { file, network: network.clone() }),

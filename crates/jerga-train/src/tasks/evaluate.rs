@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use jerga_corpus::read::{Column, Options};
 use jerga_corpus::score::{Against, Report, TagSchemes, line_up, unseen};
-use jerga_corpus::{Document, Label, Place, Scheme};
+use jerga_corpus::{Document, Label, LabelMap, Place, Scheme};
 use jerga_infer::Post;
+use jerga_mentions::LanguageTagger;
 
 use crate::config::all_cores;
 use crate::data::files::Purpose;
 use crate::data::inputs::names;
 use crate::data::preprocess::Preprocessor;
-use crate::{Cache, Device, Error, Monitor, Reading, Warning, load_model, load_predictor};
+use crate::{Cache, Device, Error, Event, Monitor, Reading, Warning, load_model, load_predictor};
 
 /// What to score, and against what. Start from [`new`](Self::new), and change the fields that you need.
 #[derive(Clone, Debug)]
@@ -21,7 +23,7 @@ use crate::{Cache, Device, Error, Monitor, Reading, Warning, load_model, load_pr
 pub struct EvalConfig {
     /// Labelled posts, in any format that jerga reads.
     pub gold: PathBuf,
-    /// The model to score. With none, it is the built-in one.
+    /// The model to score: a file, or a ready model's name. With none, it is the built-in one.
     pub model: Option<PathBuf>,
     /// Labels that a system has written already, to score instead of a model.
     pub predictions: Option<Predictions>,
@@ -39,6 +41,8 @@ pub struct EvalConfig {
     pub always: Vec<PathBuf>,
     /// Lists of names to tag never.
     pub never: Vec<PathBuf>,
+    /// The model's types to find and to score, or `all`. With none, it finds its usual ones, and every type is scored.
+    pub types: Vec<String>,
     /// Whether a name may start or end inside a hashtag. That is the default.
     pub hashtags: bool,
     /// Whether a ready model gives the names in handles. By default it does not.
@@ -74,6 +78,7 @@ impl EvalConfig {
             min_score: None,
             always: Vec::new(),
             never: Vec::new(),
+            types: Vec::new(),
             hashtags: true,
             handles: false,
             cache: None,
@@ -100,6 +105,7 @@ pub struct Evaluation {
     pub file: Place,
     pub gold: Vec<Document>,
     pub predicted: Vec<Document>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Evaluation {
@@ -141,6 +147,8 @@ impl Warning {
 struct SystemOutput {
     posts: Vec<Document>,
     scheme: Scheme,
+    /// The types of a model that it was asked not to find. They are not scored.
+    left_out: BTreeSet<Label>,
 }
 
 struct Evaluator<'a> {
@@ -151,7 +159,20 @@ struct Evaluator<'a> {
 
 /// Scores the system that `config` names.
 pub fn evaluate(config: &EvalConfig, monitor: &Monitor<'_>) -> Result<Evaluation, Error> {
-    let (gold, summary) = config.gold_reading().read(&config.gold, Purpose::Scoring, monitor)?;
+    let warnings = Mutex::new(Vec::new());
+    let recording = monitor.filtered(|event| {
+        if let (Event::Warning(warning), Ok(mut warnings)) = (event, warnings.lock()) {
+            warnings.push(warning.clone());
+        }
+        true
+    });
+    let evaluation = score_system(config, &recording)?;
+    drop(recording);
+    Ok(Evaluation { warnings: warnings.into_inner().unwrap_or_default(), ..evaluation })
+}
+
+fn score_system(config: &EvalConfig, monitor: &Monitor<'_>) -> Result<Evaluation, Error> {
+    let (mut gold, summary) = config.gold_reading().read(&config.gold, Purpose::Scoring, monitor)?;
     if gold.is_empty() {
         return Err(summary.file.error("there are no posts to score").into());
     }
@@ -160,21 +181,24 @@ pub fn evaluate(config: &EvalConfig, monitor: &Monitor<'_>) -> Result<Evaluation
         config.reading.for_each_post(path, Purpose::Scoring, monitor, |post| train.push(post))?;
     }
     let evaluator = Evaluator { config, gold: &gold, monitor };
-    let score = |system: &SystemOutput| {
-        Report::new(
-            &gold,
-            &system.posts,
-            TagSchemes { gold: summary.scheme, predicted: system.scheme, strict: config.strict },
-        )
-    };
     let first = evaluator.output(config.predictions.as_ref().map_or(&config.model, |given| &given.file).as_deref())?;
+    let second = config.against.as_deref().map(|path| evaluator.output(Some(path))).transpose()?;
+    let left_out = LabelMap::removing(first.left_out.iter().cloned());
+    gold.iter_mut().for_each(|post| post.rename(&left_out));
+    let schemes =
+        |system: &SystemOutput| TagSchemes { gold: summary.scheme, predicted: system.scheme, strict: config.strict };
+    let score = |system: &SystemOutput| Report::new(&gold, &system.posts, schemes(system));
     let mut report = score(&first);
-    report.unseen = (!train.is_empty()).then(|| unseen(&gold, &first.posts, &train));
-    if let Some(path) = &config.against {
-        let second = score(&evaluator.output(Some(path))?).score;
+    if let Some(second) = &second {
+        let second = score(second).score;
         report.against = Some(Against { f1: second.total().f1(), comparison: report.score.compare(&second) });
     }
-    Ok(Evaluation { report, file: summary.file, gold, predicted: first.posts })
+    let (gold, predicted) = schemes(&first).counted_posts(gold, first.posts);
+    report.unseen = (!train.is_empty()).then(|| unseen(&gold, &predicted, &train));
+    let texts: Vec<&str> = gold.iter().map(Document::text).collect();
+    let languages = LanguageTagger::ready().with_threads(config.threads).tag(&texts);
+    report.by_mixing = Some(report.score.by_mixing(|post| languages[post].is_mixed()));
+    Ok(Evaluation { report, file: summary.file, gold, predicted, warnings: Vec::new() })
 }
 
 impl Evaluator<'_> {
@@ -195,21 +219,28 @@ impl Evaluator<'_> {
     fn tag(&self, model: Option<&Path>) -> Result<SystemOutput, Error> {
         let Self { config, monitor, .. } = self;
         let options = &config.reading.options;
-        let mut model = load_model(model, monitor)?;
-        self.compare_labels(&model.labels().iter().filter_map(|label| options.map.apply(label)).collect(), "the model");
+        let model = load_model(model, monitor)?;
         let posts: Vec<_> =
             self.gold.iter().cloned().map(|post| if config.raw { post.without_tokens() } else { post }).collect();
+        let predictor = load_predictor(model, &config.always, &config.never, options.encoding, monitor)?;
+        let predictor = predictor.with_types(&config.types)?;
+        let renamed = |labels: &mut dyn Iterator<Item = &Label>| -> BTreeSet<Label> {
+            labels.filter_map(|label| options.map.apply(label)).collect()
+        };
+        let given = renamed(&mut predictor.labels().iter());
+        let mut left_out = BTreeSet::new();
+        if !config.types.is_empty() {
+            left_out = &renamed(&mut predictor.model().labels().iter()) - &given;
+        }
+        self.compare_labels(&(&given | &(&left_out & &Document::labels(self.gold))), "the model");
+        let inputs: Vec<Post<'_>> = posts.iter().map(Post::from).collect();
+        let mut predictor =
+            predictor.with_hashtags(config.hashtags).with_handles(config.handles).with_threads(config.threads);
         if let Some(cache) = &config.cache {
             let preprocessor = Preprocessor { cache, threads: config.threads, device: Device::default(), monitor };
-            model = preprocessor.with_cached_states(model, &posts)?;
+            predictor = preprocessor.with_cached_states(predictor, &posts)?;
         }
-        let predictor = load_predictor(model, &config.always, &config.never, options.encoding, monitor)?;
-        let inputs: Vec<Post<'_>> = posts.iter().map(Post::from).collect();
-        let found = predictor
-            .with_hashtags(config.hashtags)
-            .with_handles(config.handles)
-            .with_threads(config.threads)
-            .tag_while(&inputs, &mut || !monitor.is_cancelled());
+        let found = predictor.tag_while(&inputs, &mut || !monitor.is_cancelled());
         let found = found.ok_or(Error::Cancelled { checkpoint: None })?;
         let label = |((post, gold), mut spans): ((Document, &Document), Vec<_>)| {
             spans.retain(|span: &jerga_corpus::Span| span.score() >= config.min_score);
@@ -220,6 +251,7 @@ impl Evaluator<'_> {
         Ok(SystemOutput {
             posts: posts.into_iter().zip(self.gold).zip(found).map(label).collect(),
             scheme: Scheme::Bio,
+            left_out,
         })
     }
 
@@ -233,6 +265,6 @@ impl Evaluator<'_> {
         if !labels.is_subset(&Document::labels(self.gold)) {
             self.compare_labels(&labels, summary.file.name());
         }
-        Ok(SystemOutput { posts, scheme: summary.scheme })
+        Ok(SystemOutput { posts, scheme: summary.scheme, left_out: BTreeSet::new() })
     }
 }

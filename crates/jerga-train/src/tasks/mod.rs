@@ -6,7 +6,9 @@ pub(crate) mod ensemble;
 pub(crate) mod evaluate;
 pub(crate) mod load;
 pub(crate) mod pack;
+mod report;
 mod saving;
+pub(crate) mod select;
 pub(crate) mod sweep;
 pub(crate) mod train;
 

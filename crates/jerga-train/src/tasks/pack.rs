@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use jerga_corpus::files;
-use jerga_encoder::{Checkpoint, Files, LayerSelection, Pooling};
+use jerga_encoder::{Checkpoint, Files, LayerSelection};
 use jerga_model::{Encoder, Link, LinkedPieces, Model, Provenance, VectorTable};
 
 use crate::data::pieces;
 use crate::network::transformer::FINE_TUNED;
-use crate::{EncoderError, Error, Monitor, Recipe};
+use crate::{EncoderError, Error, Monitor, Recipe, load_model};
 
 /// Two encoders are the same if their states for these words are this close, as a mean, in steps of their bytes.
 /// They need not be equal, since the model's may have been quantised on another kind of CPU.
@@ -46,7 +46,7 @@ impl PackConfig {
 pub fn pack(config: &PackConfig, monitor: &Monitor<'_>) -> Result<(), Error> {
     files::check_writable(&config.output)?;
     files::check_not_an_input(&config.output, [config.model.as_path()])?;
-    let model = Model::load_watched(&config.model, monitor)?;
+    let model = load_model(Some(&config.model), monitor)?;
     if !config.link_encoder {
         return Ok(model.self_contained().save(&config.output)?);
     }
@@ -89,7 +89,7 @@ fn linked_encoder(held: &Encoder, link: &Link, monitor: &Monitor<'_>) -> Result<
     }
     let shape = held.transformer().shape();
     let linked = link.encoder(held.name(), shape.layers, held.precision(), monitor)?;
-    let last_layer = LayerSelection { layers: vec![vec![shape.layers]], pooling: Pooling::Mean, restore_case: false };
+    let last_layer = LayerSelection { layers: vec![vec![shape.layers]], ..LayerSelection::default() };
     let states = |encoder: &Encoder| encoder.transformer().states(&[PROBE.into()], &last_layer);
     let is_same = linked.transformer().shape() == shape && mean_gap(&states(held), &states(&linked)) < SAME_STATES;
     if is_same { Ok(linked) } else { Err(EncoderError::NotTheModels) }

@@ -1,19 +1,22 @@
 //! From a [`TrainConfig`] to a model.
 
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
-use jerga::Tagger;
+use jerga::{ReadyModel, Tagger};
 use jerga_corpus::Place;
 use jerga_infer::Predictor;
 use jerga_model::Model;
 
+use super::load::load_ready;
 use super::saving::{self, Resume};
 use super::{default_recipe, pack};
 use crate::data::TrainingData;
 use crate::data::inputs::{Inheritance, TrainingInputs};
 use crate::data::preprocess::{Preprocessor, thread_pool};
+use crate::data::ready::ReadyStart;
 use crate::run::{Outcome, Run};
-use crate::{Device, Error, Monitor, Recipe, TrainConfig};
+use crate::{Device, Error, Monitor, Recipe, TrainConfig, load_model};
 
 /// Trains the model that `config` describes, and saves it if that has an output.
 pub fn train(config: &TrainConfig, monitor: &Monitor<'_>) -> Result<Trained, Error> {
@@ -58,12 +61,12 @@ impl<'a> Runner<'a> {
     /// The model that the configuration continues from, if any.
     pub(super) fn init(&self) -> Result<Inheritance, Error> {
         let config = self.config;
-        let Some(path) = &config.init else { return Ok(Inheritance::Nothing) };
-        if !config.vectors.is_empty() || !config.gazetteers.is_empty() || config.encoder.is_some() {
+        let Some(path) = config.init_model() else { return Ok(Inheritance::Nothing) };
+        if config.has_own_resources() {
             return Err(Error::InitConflict);
         }
         let file = Place::path(path);
-        match Model::load_watched(path, self.monitor)?.self_contained().members() {
+        match load_model(Some(path), self.monitor)?.self_contained().members() {
             [network] => Ok(Inheritance::Init { network: Box::new(network.clone()), file }),
             networks => Err(Error::InitIsEnsemble { model: file.to_string(), networks: networks.len() }),
         }
@@ -79,7 +82,9 @@ impl<'a> Runner<'a> {
         if let Inheritance::Init { network, .. } = inheritance {
             let old = &network.featurizer().description;
             recipe.model = recipe.network_with(&recipe.layers(|| old.sources.encoder.layers().layers.clone()));
-            recipe.model.sources.encoder.layers_mut().restore_case = old.sources.encoder.layers().restore_case;
+            let selection = recipe.model.sources.encoder.layers_mut();
+            selection.restore_case = old.sources.encoder.layers().restore_case;
+            selection.shorten = old.sources.encoder.layers().shorten;
             recipe.model.units = old.units;
         }
         self.config.adjust(recipe)
@@ -104,9 +109,18 @@ impl<'a> Runner<'a> {
     /// A run of `recipe`, once `data` has all that it needs.
     pub(super) fn start<'b>(&self, recipe: &'b Recipe, data: &'b mut TrainingData) -> Result<Run<'b>, Error> {
         self.preprocessor.prepare(data, recipe)?;
-        let data = &*data;
-        Ok(thread_pool(self.config.threads)
-            .install(|| Run::new(recipe, data, self.config.seed, &self.preprocessor.device)))
+        Ok(self.run(recipe, data))
+    }
+
+    /// A run of `recipe` on `data`, which has been prepared for it.
+    fn run<'b>(&self, recipe: &'b Recipe, data: &'b TrainingData) -> Run<'b> {
+        thread_pool(self.config.threads).install(|| Run::new(recipe, data, self.config.seed, &self.preprocessor.device))
+    }
+
+    /// The same runner, for work inside its own, whose events go to `monitor`.
+    pub(super) fn reporting_to<'b>(&'b self, monitor: &'b Monitor<'b>) -> Runner<'b> {
+        let preprocessor = Preprocessor { monitor, device: self.preprocessor.device.clone(), ..self.preprocessor };
+        Runner { config: self.config, preprocessor, monitor }
     }
 
     /// A run's `model`, as it is to be saved.
@@ -128,28 +142,66 @@ pub struct Trainer<'a> {
     pub(super) runner: Runner<'a>,
     pub(super) recipe: Recipe,
     pub(super) inputs: TrainingInputs,
+    /// Whether the caller has had scores from folds, so that training need not estimate any.
+    pub(super) is_cross_validated: AtomicBool,
 }
 
+/// A run of at most this many posts starts from a ready model, and can afford to estimate its F1.
+pub(super) const FEW_POSTS: usize = 1000;
+
 impl<'a> Trainer<'a> {
-    /// Reads and checks every file that `config` names. The default recipe is `accurate`.
+    pub(super) fn of(runner: Runner<'a>, recipe: Recipe, inputs: TrainingInputs) -> Self {
+        Self { runner, recipe, inputs, is_cross_validated: AtomicBool::new(false) }
+    }
+
+    /// Reads and checks every file that `config` names. The default recipe is `accurate`, but see [`TrainConfig::init`].
     pub fn new(config: &'a TrainConfig, monitor: &'a Monitor<'a>) -> Result<Self, Error> {
         let runner = Runner::new(config, monitor)?;
-        let inheritance = runner.init()?;
+        let ready = config.init_model().and_then(ReadyModel::named);
+        if ready.is_some() && config.has_own_resources() {
+            return Err(Error::InitConflict);
+        }
+        let inheritance = if ready.is_some() { Inheritance::Nothing } else { runner.init()? };
         let recipe = runner.recipe(&inheritance, default_recipe::TRAIN)?;
         config.check_output([])?;
         let inputs = runner.read(std::slice::from_ref(&recipe), inheritance)?;
-        Ok(Self { runner, recipe, inputs })
+        let mut trainer = Self::of(runner, recipe, inputs);
+        if let Some(ready) = ready {
+            trainer.start_from(ready, true)?;
+        } else if !config.chooses_network() && (1..=FEW_POSTS).contains(&trainer.inputs.gold.len()) {
+            trainer.start_from(ReadyModel::Multilingual, false)?;
+        }
+        Ok(trainer)
     }
 
-    /// Trains the model, and saves it if the configuration has an output.
-    pub fn train(self) -> Result<Trained, Error> {
-        let Self { runner, recipe, inputs: TrainingInputs { mut data, .. } } = self;
-        let run = runner.start(&recipe, &mut data)?;
+    /// Has the run start from `ready`. If it `keeps_types`, the model finds those beside the posts' own.
+    fn start_from(&mut self, ready: ReadyModel, keeps_types: bool) -> Result<(), Error> {
+        let Runner { config, monitor, .. } = self.runner;
+        let network = load_ready(ready, monitor)?.self_contained().first().clone();
+        let usual = Recipe::from_ready(ready.name(), &network);
+        if config.recipe.is_none() {
+            self.recipe = config.adjust(usual.clone())?;
+        }
+        if let Some(setting) = usual.model_difference(&self.recipe) {
+            return Err(Error::InitChangesNetwork { model: ready.name().into(), setting: setting.to_string() });
+        }
+        let start = ReadyStart { name: ready.name(), keeps_types, resemblance: Default::default() };
+        self.inputs.data.start_from_ready(network, start, &mut self.recipe);
+        Ok(())
+    }
+
+    /// Trains the model, and saves it if the configuration has an output. Then it reports what is known of its quality.
+    pub fn train(mut self) -> Result<Trained, Error> {
+        let runner = &self.runner;
+        runner.preprocessor.prepare(&mut self.inputs.data, &self.recipe)?;
+        self.report_matches();
+        let run = runner.run(&self.recipe, &self.inputs.data);
         let resume = if runner.config.resume { Resume::Yes } else { Resume::No };
         let model = match &runner.config.output {
-            Some(output) => saving::train_and_save(&runner, run, output, resume)?,
+            Some(output) => saving::train_and_save(runner, run, output, resume)?,
             None => runner.finished(runner.train_in_memory(run)?)?,
         };
+        self.report_quality(&model)?;
         Ok(Trained(model))
     }
 }

@@ -4,6 +4,7 @@ mod limits;
 mod read;
 mod write;
 
+pub(crate) use self::read::first_sheet;
 use super::{Format, InputFormat, Open, OutputFormat};
 use crate::write::PostRows;
 

@@ -174,3 +174,11 @@ pub(super) fn open(file: File, context: &mut Context) -> Result<Box<dyn PostRead
     context.warnings.merge(sheet.warnings);
     table::open_cells(with_gaps(sheet.rows.into_iter()).map(Ok), context)
 }
+
+/// The rows of the first sheet that has any, of the workbook in `file`, which is at `place`.
+pub(crate) fn first_sheet(file: File, place: &Place) -> Result<Vec<Row>, Error> {
+    let mut sheets = Sheets { file: place, all: Vec::new(), bytes: 0 };
+    sheets.read(file)?;
+    let rows = sheets.all.into_iter().map(|sheet| sheet.rows).find(|rows| !rows.is_empty());
+    Ok(with_gaps(rows.into_iter().flatten()).collect())
+}

@@ -12,7 +12,7 @@ pub(super) const XLSX: TableFile = TableFile { max_cell: 32_767, save };
 const SHEET_ROWS: usize = 1_048_575;
 
 /// The widths of a column, in characters.
-const WIDTHS: std::ops::RangeInclusive<usize> = 8..=80;
+const WIDTHS: std::ops::RangeInclusive<usize> = 12..=80;
 
 fn start_sheet(workbook: &mut Workbook, columns: &[Column], rows: usize) -> Result<Worksheet, XlsxError> {
     let mut sheet = workbook.new_worksheet_with_constant_memory()?;
@@ -23,13 +23,14 @@ fn start_sheet(workbook: &mut Workbook, columns: &[Column], rows: usize) -> Resu
         sheet.write_string_with_format(0, number, &column.name, &Format::new().set_bold())?;
     }
     sheet.set_freeze_panes(1, 0)?;
-    sheet.autofilter(0, 0, rows as u32, columns.len() as u16 - 1)?;
+    sheet.autofilter(0, 0, rows as u32, columns.len().saturating_sub(1) as u16)?;
     Ok(sheet)
 }
 
 fn save_in_sheets(table: Table, sheet_rows: usize, out: Sink<'_>) -> Result<(), XlsxError> {
     let Table { columns, count, mut rows } = table;
     let mut workbook = Workbook::new();
+    let wrapped = Format::new().set_text_wrap();
     for first in (0..count.max(1)).step_by(sheet_rows) {
         let mut sheet = start_sheet(&mut workbook, &columns, sheet_rows.min(count - first))?;
         for (row, cells) in (1..).zip(rows.by_ref().take(sheet_rows)) {
@@ -38,6 +39,9 @@ fn save_in_sheets(table: Table, sheet_rows: usize, out: Sink<'_>) -> Result<(), 
                 let is_number = column.is_own && matches!(column.kind, Kind::Integer | Kind::Float);
                 match text.parse::<f64>() {
                     Ok(value) if is_number => sheet.write_number(row, number, value)?,
+                    _ if column.is_own && column.name == "text" => {
+                        sheet.write_string_with_format(row, number, text, &wrapped)?
+                    }
                     _ => sheet.write_string(row, number, text)?,
                 };
             }

@@ -8,7 +8,7 @@ use super::{label_studio, parse, spans};
 use crate::document::Fields;
 use crate::read::raw_spans::RawSpan;
 use crate::read::{Context, Labels};
-use crate::{Error, Hint, Place, WarningKind, quote};
+use crate::{Error, Hint, Label, Place, WarningKind, quote};
 
 /// The usual names. The first four are only ever spans, and the last three may be about
 /// something else, such as a post's topic.
@@ -19,11 +19,16 @@ pub(crate) enum LabelList {
     Spans(Vec<RawSpan>),
     /// One for each token.
     Tags(Vec<String>),
+    /// Each name's text and its label.
+    Names(Vec<(String, Label)>),
 }
 
 /// The list in the field `name`. An empty one is of tags if that is all its name can mean.
 fn read(name: &str, list: &RawValue, place: &Place) -> Result<LabelList, Error> {
     let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+    if let Some(names) = spans::names(list, place) {
+        return names.map(LabelList::Names);
+    }
     let first = list.get().strip_prefix('[').and_then(|items| items.trim_start().chars().next());
     if is_named(&LABEL_FIELDS[..4])
         || matches!(first, None | Some('[' | '{'))
@@ -47,6 +52,7 @@ fn choose(fields: &Fields, tokens: Option<usize>, place: &Place, context: &mut C
     let fits = |name: &&String| match read(name, &fields[*name], place) {
         Ok(LabelList::Spans(raw_spans)) => !raw_spans.is_empty(),
         Ok(LabelList::Tags(tags)) => Some(tags.len()) == tokens && !tags.is_empty(),
+        Ok(LabelList::Names(_)) => true,
         Err(_) => false,
     };
     let fitting: Vec<&String> = lists.iter().filter(fits).collect();

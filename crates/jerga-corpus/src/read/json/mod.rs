@@ -21,12 +21,13 @@ use serde_json::value::RawValue;
 
 pub(crate) use self::labels::LABEL_FIELDS;
 use self::nested::{Plan, Walker};
+pub(crate) use self::paths::get as value_at;
 use self::platforms::Exports;
 pub(crate) use self::record::{TEXT_FIELDS, document, tagged};
 pub(crate) use self::scanner::MAX_DEPTH;
 use self::stream::Stream;
 pub(crate) use self::stream::assignment_length;
-use super::text::Text;
+use super::text::{Text, lone_carriage_return};
 use super::{Column, Context, PostReader};
 use crate::document::Fields;
 use crate::{Document, Error, Hint, Place, quote};
@@ -62,6 +63,10 @@ impl Record {
             _ => return Err(file.at(*line).error(format!("expected a JSON object, found {}", quote(json.trim())))),
         };
         fields.map_err(|error| {
+            let first = json.split('\r').next().unwrap_or_default();
+            if first.len() < json.trim_end().len() && serde_json::from_str::<&RawValue>(first).is_ok() {
+                return lone_carriage_return(&file.at(*line)).fatal();
+            }
             let lines = error.line().clamp(1, json.trim_end().lines().count().max(1));
             let error = file.at(line + lines - 1).error(format!("this is not valid JSON: {}", cause(&error)));
             let is_python = [": NaN", ":NaN", "Infinity", "{'"].iter().any(|sign| json.contains(sign));

@@ -26,7 +26,7 @@ fn steps<'a>(fields: &'a Fields, path: &str) -> impl Iterator<Item = &'a RawValu
 }
 
 /// The value at `path`, unless that is null.
-pub(super) fn get<'a>(fields: &'a Fields, path: &str) -> Option<&'a RawValue> {
+pub(crate) fn get<'a>(fields: &'a Fields, path: &str) -> Option<&'a RawValue> {
     steps(fields, path).nth(path.matches('.').count()).filter(|value| value.get() != "null")
 }
 

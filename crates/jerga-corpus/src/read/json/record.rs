@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::labels::{self, LabelList};
 use super::{parse, paths};
 use crate::document::Fields;
+use crate::original::Original;
+use crate::read::by_name::NameFinder;
 use crate::read::{Column, Context, raw_spans};
 use crate::{Document, Error, Hint, Place, WarningKind, count, quote};
 
@@ -61,14 +63,13 @@ pub(super) fn is_list_of_texts(fields: &Fields, name: &str) -> bool {
         .is_some_and(|items| items.trim_start().starts_with('"'))
 }
 
+/// The keys that lead to a record's text, and that text.
+type FoundText = (Vec<String>, String);
+
 /// The text is at the top, or in a Label Studio task's `data`, or at a path such as `tweet.text`.
-fn find_text(
-    fields: &Fields,
-    chose: Option<&Column>,
-    place: &Place,
-) -> Result<Option<(Option<String>, String)>, Error> {
+fn find_text(fields: &Fields, chose: Option<&Column>, place: &Place) -> Result<Option<FoundText>, Error> {
     if let Some(name) = find(fields, chose, &TEXT_FIELDS, |value| !value.starts_with('[')) {
-        return Ok(Some((Some(name.clone()), parse(&name, &fields[&name], place)?)));
+        return Ok(Some((vec![name.clone()], parse(&name, &fields[&name], place)?)));
     }
     let path = chose.map(Column::to_string).unwrap_or_default();
     let (outer, inner) = path
@@ -76,11 +77,12 @@ fn find_text(
         .map_or(("data", chose.cloned()), |(outer, inner)| (outer, Some(Column::Name(inner.into()))));
     match fields.get(outer) {
         Some(value) if value.get().starts_with('{') => {
-            Ok(find_text(&parse(outer, value, place)?, inner.as_ref(), place)?.map(|(_, text)| (None, text)))
+            Ok(find_text(&parse(outer, value, place)?, inner.as_ref(), place)?
+                .map(|(keys, text)| ([vec![outer.to_owned()], keys].concat(), text)))
         }
         // Older versions of doccano.
         Some(value) if chose.is_none() && !value.get().starts_with('[') => {
-            Ok(Some((None, parse(outer, value, place)?)))
+            Ok(Some((vec![outer.to_owned()], parse(outer, value, place)?)))
         }
         _ => Ok(None),
     }
@@ -154,7 +156,7 @@ pub(crate) fn document(
     context: &mut Context,
 ) -> Result<Option<Document>, Error> {
     let is_list = |value: &str| value.starts_with('[');
-    let (text_name, text) = find_text(&fields, text_field.as_ref(), &place)?.unzip();
+    let (text_keys, text) = find_text(&fields, text_field.as_ref(), &place)?.unzip();
     let tokens = find(&fields, context.options.token_column.as_ref(), &TOKEN_FIELDS, is_list);
     let tokens: Option<Vec<Token>> = match tokens {
         Some(name) if text.is_none() => {
@@ -182,6 +184,11 @@ pub(crate) fn document(
             let spans = raw_spans::resolve(&raw_spans, &text, context)?;
             untagged(text, tokens, &place, context).with_spans(spans)
         }
+        (Some(text), tokens, LabelList::Names(names)) => {
+            let listed: Vec<_> = names.iter().map(|(name, label)| (name.as_str(), label.clone())).collect();
+            let spans = NameFinder::new(&text).spans(&listed, &place)?;
+            untagged(text, tokens, &place, context).with_spans(spans)
+        }
         (text, Some(tokens), LabelList::Tags(tags)) => {
             tagged(text.as_deref(), words(tokens, &place)?, Some(tags), &place, context)?
         }
@@ -195,8 +202,11 @@ pub(crate) fn document(
             return Err(place.error("this record has tags but no tokens").hint(Hint::NameTokenField));
         }
     };
+    if let Some(text_keys) = text_keys.clone().filter(|_| context.options.keep_lines) {
+        document.original = Some(Original::Record { fields: fields.clone(), text_keys, header: None }.into());
+    }
     document.fields = fields;
-    if text_name.flatten().as_deref() != Some("text") {
+    if text_keys.is_none_or(|keys| keys != ["text"]) {
         document.set_aside("text", &mut context.warnings);
     }
     Ok(Some(document))

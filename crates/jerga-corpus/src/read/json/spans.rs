@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::parse;
 use crate::read::raw_spans::RawSpan;
-use crate::{Error, Place};
+use crate::{Error, Label, Place};
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a label as a string, or a list of them")]
@@ -70,6 +70,27 @@ pub(crate) fn raw_spans(name: &str, list: &RawValue, place: &Place) -> Result<Ve
         raw_spans.extend(span(name, item, place)?);
     }
     Ok(raw_spans)
+}
+
+/// A name with no offsets: `{"text": "Lima", "label": "LOC"}`, or `["Lima", "LOC"]`.
+#[derive(Deserialize)]
+struct Named {
+    #[serde(alias = "name")]
+    text: String,
+    #[serde(alias = "type", alias = "entity_group")]
+    label: String,
+    #[serde(default, alias = "start_offset", alias = "start_char")]
+    start: Option<Value>,
+    #[serde(default, alias = "end_offset", alias = "end_char")]
+    end: Option<Value>,
+}
+
+/// The texts and labels in `list`, if it has one or more names and none has offsets.
+pub(crate) fn names(list: &RawValue, place: &Place) -> Option<Result<Vec<(String, Label)>, Error>> {
+    let names: Vec<Named> = serde_json::from_str(list.get()).ok()?;
+    let has_offsets = names.iter().any(|name| name.start.is_some() || name.end.is_some());
+    let labelled = |name: Named| Ok((name.text, name.label.parse().map_err(|message| place.error(message))?));
+    (!names.is_empty() && !has_offsets).then(|| names.into_iter().map(labelled).collect())
 }
 
 /// Whether `value` is a list of one or more labelled spans.

@@ -6,6 +6,7 @@ mod layout;
 mod posts;
 mod rows;
 mod sample;
+pub(crate) mod sheet;
 mod tokens;
 
 use self::cells::{Dialect, Row, long_row};

@@ -6,12 +6,16 @@ use super::cells::Row;
 use super::header::{Header, TAG_NAMES, TOKEN_NAMES};
 use super::rows::RowSource;
 use super::sample::Sample;
+use super::sheet::Sheet;
 use super::{recall, remember};
 use crate::document::Fields;
+use crate::formats::markup;
 use crate::input_lines::{InputLines, Role};
+use crate::original::{Original, TableHeader};
 use crate::read::json::{self, LABEL_FIELDS};
 use crate::read::python::{self, Syntax};
 use crate::read::{Column, Context, Options, PostReader};
+use crate::write::field_text;
 use crate::{Document, Error, Place, count, quote};
 
 pub(crate) struct Posts {
@@ -22,7 +26,31 @@ pub(crate) struct Posts {
     tokens: Option<usize>,
     /// The column whose cells are lists of spans or of tags.
     labels: Option<usize>,
+    /// Where the labels are instead, if there is no such column.
+    typed_labels: Option<TypedLabels>,
     input_lines: Option<InputLines>,
+}
+
+/// Labels as a person types them.
+enum TypedLabels {
+    Sheet(Sheet),
+    /// In the text, as in `[Lima](LOC)`.
+    Markup,
+}
+
+impl TypedLabels {
+    fn find(header: &Header, sample: &Sample, text: usize, context: &Context) -> Result<Option<Self>, Error> {
+        let sheet = Sheet::new(header, text, &context.file)?.map(Self::Sheet);
+        Ok(sheet.or_else(|| (sample.count(text, markup::has_markup) > 0).then_some(Self::Markup)))
+    }
+
+    fn post(&self, text: &str, row: &Row, place: Place, context: &mut Context) -> Result<Option<Document>, Error> {
+        context.has_labels = true;
+        match self {
+            Self::Sheet(sheet) => sheet.post(text.to_owned(), row, place, context),
+            Self::Markup => markup::post(text, place).map(Some),
+        }
+    }
 }
 
 /// The list in `cell`, as JSON, Python or NumPy writes it. spaCy's examples wrap one in `{'entities': …}`.
@@ -89,7 +117,15 @@ impl Posts {
             let message = format!("the header has no column {:?}{has}", wanted.to_string());
             return Err(context.file.at(header.line.max(1)).error(message).fatal());
         }
-        Ok(Self { labels: label_column(&header, sample, options), source, header, text, tokens, input_lines })
+        let labels = label_column(&header, sample, options);
+        let has_lists =
+            tokens.is_some() || labels.is_some_and(|labels| sample.count(labels, |cell| cell.contains('[')) > 0);
+        let typed_labels = match text.filter(|_| context.wants_labels() && options.tag_column.is_none() && !has_lists) {
+            Some(text) => TypedLabels::find(&header, sample, text, context)?,
+            None => None,
+        };
+        let labels = labels.filter(|_| typed_labels.is_none());
+        Ok(Self { labels, typed_labels, source, header, text, tokens, input_lines })
     }
 
     /// The name of the field that a column becomes.
@@ -101,6 +137,16 @@ impl Posts {
         }
     }
 
+    /// `post`, with those `fields` that hold neither its text nor its labels.
+    fn with_other_fields(&self, post: Document, mut fields: Fields) -> Document {
+        let label_columns =
+            if let Some(TypedLabels::Sheet(sheet)) = &self.typed_labels { sheet.columns() } else { Vec::new() };
+        for column in label_columns.into_iter().chain(self.text) {
+            fields.shift_remove(&self.name(column));
+        }
+        Document { fields, ..post }
+    }
+
     fn check_width(&self, row: &Row, place: &Place) -> Result<(), Error> {
         let width = self.header.names.len();
         let needed = self.text.max(self.tokens).map_or(0, |last| last + 1);
@@ -109,7 +155,10 @@ impl Posts {
             return Ok(());
         }
         let error = place.error(format!("expected {}, found {}", count(width.max(needed), "column"), row.cells.len()));
-        Err(error.hint("a cell that holds the separator must be in quotes"))
+        Err(error.hint(match runs_on {
+            true => "a cell that holds the separator must be in quotes",
+            false => "the row ends before its text: it may be cut short, or be the rest of the row above",
+        }))
     }
 
     fn fields(&self, row: &Row, place: &Place, context: &mut Context) -> Result<Fields, Error> {
@@ -157,7 +206,18 @@ impl PostReader for Posts {
             self.check_width(&row, &place)?;
             let fields = self.fields(&row, &place, context)?;
             let field = self.text.map(|text| Column::Name(self.name(text)));
-            if let Some(document) = json::document(fields, field, place, context)? {
+            let document = match self.typed_labels.as_ref().zip(self.text) {
+                Some((labels, text)) => {
+                    let text = field_text(&fields[&self.name(text)]);
+                    labels.post(&text, &row, place, context)?.map(|post| self.with_other_fields(post, fields))
+                }
+                None => json::document(fields, field, place, context)?,
+            };
+            if let Some(mut document) = document {
+                if let Some(Original::Record { header, .. }) = document.original.as_deref_mut() {
+                    let separator = (!self.source.has_fixed_columns()).then(|| self.source.dialect().separator());
+                    *header = Some(TableHeader { names: self.header.names.clone(), separator });
+                }
                 // Short rows are filled out, so that an added cell lands under its name.
                 let filling =
                     self.source.dialect().separator().to_string().repeat(width.saturating_sub(row.cells.len()));

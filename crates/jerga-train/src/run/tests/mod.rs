@@ -7,6 +7,7 @@ mod tiny;
 
 use jerga_corpus::read::{Lists, Name, Options, Reader};
 use jerga_corpus::{Document, Place};
+use jerga_infer::Predictor;
 use jerga_kernels::crf::FORBIDDEN;
 use jerga_model::{Gazetteer, VectorTableBuilder};
 use rand::RngExt;
@@ -18,7 +19,7 @@ use crate::data::preprocess::Preprocessor;
 
 const TRANSITIONS: Key = Key { network: 0, parameter: Parameter::Transitions };
 
-const POSTS: &str = "vamos O\na O\nNueva B-LOC\nYork I-LOC\nwww.a.pe O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
+const POSTS: &str = "vamos O\na O\nNueva B-LOC\nYork I-LOC\nwww.a.pe O\n@ana O\n\nMessi B-PER\n\nlol O\nMESSI B-PER\nen O\nLima B-LOC\n9:30 O\n";
 
 const OTHERS: &str = "voy O\na O\nRoma B-CITY\n\nen O\nLima B-CITY\nñoño O\n";
 

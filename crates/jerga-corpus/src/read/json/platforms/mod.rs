@@ -13,6 +13,7 @@ use self::known::{NOTICES, PLATFORMS};
 use self::values::Markup;
 use super::{Record, parse, paths};
 use crate::document::Fields;
+use crate::original::Original;
 use crate::read::{Context, Labels};
 use crate::{Document, Error, Place, WarningKind};
 
@@ -197,6 +198,7 @@ impl Exports {
         added.extend(platform.chat.map(|key| ("chat", record.parent.as_ref().and_then(|chat| chat.get(key)).cloned())));
         // They come first, where a table shows them. A field that the record has of its own keeps its value.
         let mut post = Document::new(text, place);
+        post.original = context.options.keep_lines.then(|| Original::Export.into());
         added.into_iter().for_each(|(name, value)| post.set_field(name, &value));
         for (name, value) in fields {
             let is_displaced =

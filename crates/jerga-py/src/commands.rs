@@ -1,4 +1,4 @@
-//! Training and scoring on a thread of their own, while the calling thread passes their events to Python.
+//! Runs a command on a thread of its own, while the calling thread passes its events to Python.
 
 use std::ffi::OsString;
 use std::sync::Mutex;
@@ -59,14 +59,16 @@ fn follow(listener: &Bound<'_, PyAny>, command: Command, arguments: Vec<OsString
     exception.map_or_else(|| result.map_err(|failure| Error::new_err(failure.to_string())), Err)
 }
 
-/// Trains as `jerga train` does, and gives what that prints.
+/// Does what the command called `name` does, and gives what that prints.
 #[pyfunction]
-pub(crate) fn train(arguments: Vec<OsString>, listener: &Bound<'_, PyAny>) -> PyResult<String> {
-    follow(listener, embed::train, arguments)
-}
-
-/// Gives what `jerga eval` prints.
-#[pyfunction]
-pub(crate) fn evaluate(arguments: Vec<OsString>, listener: &Bound<'_, PyAny>) -> PyResult<String> {
-    follow(listener, embed::evaluate, arguments)
+pub(crate) fn command(name: &str, arguments: Vec<OsString>, listener: &Bound<'_, PyAny>) -> PyResult<String> {
+    let command: Command = match name {
+        "train" => embed::train,
+        "eval" => embed::evaluate,
+        "count" => embed::count,
+        "mask" => embed::mask,
+        "languages" => embed::languages,
+        _ => return Err(Error::new_err(format!("there is no command {name}"))),
+    };
+    follow(listener, command, arguments)
 }

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from harness import ROOT, arguments
+from harness import ROOT, arguments, texts_of, unlabelled
 
 OUTPUT = ROOT / "crates/jerga-train/src/data/common-words.txt.gz"
 SIZE = 200_000
@@ -41,13 +41,12 @@ def post_words(post: str) -> list[str]:
 
 def corpus_posts(data: Path, names: list[str]) -> Iterator[str]:
     for name in names:
-        for post in (data / "labelled" / name / "train.conll").read_text().split("\n\n"):
-            yield " ".join(line.split("\t")[0] for line in post.split("\n"))
+        yield from texts_of(data / "labelled" / name / "train.conll")
 
 
 def texts(data: Path) -> Iterator[tuple[Iterable[str], float]]:
     for language, weight in RAW_POSTS.items():
-        yield gzip.decompress((data / f"unlabelled/{language}.txt.gz").read_bytes()).decode().split("\n"), weight
+        yield unlabelled(data, language), weight
     for names, weight in CORPORA:
         yield corpus_posts(data, names), weight
     yield (name for path in (data / "gazetteers/en").iterdir() for name in path.read_text().split("\n")), NAMES

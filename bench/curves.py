@@ -27,7 +27,7 @@ class Curves(Runs):
 
     def f1(self, corpus: str, size: int | None, recipe: str, helper: str = "", *flags: object) -> str:
         name = "-".join(str(part) for part in [corpus, size, recipe, helper] if part)
-        models = self.train(name, self.seeds, self.sample(corpus, size), f"--recipe={recipe}", *flags)
+        models = self.train(name, self.seeds, self.sample(corpus, size), f"--recipe={recipe}", "--init=none", *flags)
         return figure(self.scores(self.split(corpus, self.scored), models))
 
     def spacy(self, corpus: str, size: int | None) -> str:

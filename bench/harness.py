@@ -18,6 +18,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 JERGA = os.environ.get("JERGA", str(ROOT / "target/release/jerga"))
 
+# A post's tokens, each with its tag.
+Tagged = list[tuple[str, str]]
+
 
 @dataclass
 class Ran:
@@ -81,11 +84,32 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(flush=True)
 
 
+def unlabelled(data: Path, language: str) -> list[str]:
+    """The raw posts of a language."""
+    return gzip.decompress((data / f"unlabelled/{language}.txt.gz").read_bytes()).decode().split("\n")
+
+
+def tagged_posts(path: Path) -> list[Tagged]:
+    """The posts of a file that has a token, a tab and a tag on each line."""
+    posts = (post.split("\n") for post in path.read_text().strip("\n").split("\n\n"))
+    return [[(line.split("\t")[0], line.split("\t")[-1]) for line in post] for post in posts]
+
+
+def write_tagged(path: Path, posts: Iterable[Tagged]) -> Path:
+    path.write_text("".join("".join(f"{token}\t{tag}\n" for token, tag in post) + "\n" for post in posts))
+    return path
+
+
+def texts_of(path: Path) -> list[str]:
+    """The posts of such a file, with a space between tokens."""
+    return [" ".join(token for token, _ in post) for post in tagged_posts(path)]
+
+
 def raw_posts(data: Path, count: int, path: Path) -> int:
     """Writes distinct posts, half in English and half in Spanish, and counts their words as jerga splits them."""
     posts: list[str] = []
     for language in ["en", "es"]:
-        lines = gzip.decompress((data / f"unlabelled/{language}.txt.gz").read_bytes()).decode().split("\n")
+        lines = unlabelled(data, language)
         posts += random.Random(1).sample([line for line in dict.fromkeys(lines) if line.strip()], count // 2)
     random.Random(1).shuffle(posts)
     path.write_text("\n".join(posts) + "\n")

@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 import jerga as package
 import pyarrow
@@ -51,8 +52,8 @@ class Service:
 
 
 @contextmanager
-def serving(posts: list[str], folder: Path) -> Iterator[Service]:
-    command = [JERGA, "serve", "--port=0", f"--model={ROOT / 'crates/jerga/built-in.jerga'}"]
+def serving(posts: list[str], folder: Path, *flags: str) -> Iterator[Service]:
+    command = [JERGA, "serve", "--port=0", f"--model={ROOT / 'crates/jerga/built-in.jerga'}", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield Service(process, posts, folder)
@@ -100,16 +101,52 @@ def loads(posts: list[str], folder: Path) -> None:
         print(f"{service.process.communicate()[1].count('reloaded')} reloads: {reloads}")
 
 
+def overload(posts: list[str], folder: Path) -> None:
+    """Clients of 2,000 posts a request, and one more that sends a single post twice a second."""
+
+    def row(clients: int) -> tuple[Any, list[float]]:
+        waits: list[float] = []
+
+        def single() -> None:
+            start = time.perf_counter()
+            with urlopen(f"{service.url}/tag", json.dumps({"text": posts[len(waits)]}).encode()):
+                waits.append(1000 * (time.perf_counter() - start))
+
+        with serving(posts, folder, "--threads=1", "--timeout=3") as service:
+            return service.load(2000, clients, 20, single), waits
+
+    results = {clients: row(clients) for clients in [2, 4, 60, 150]}
+    best = max(result["200"] for result, _ in results.values())
+    rows = (
+        [
+            clients,
+            result["200"],
+            f"{result['200'] / best:.0%}",
+            result.get("429", 0),
+            result.get("503", 0),
+            middle(waits, ".0f"),
+        ]
+        for clients, (result, waits) in results.items()
+    )
+    table(["clients", "answered", "of the best", "429", "503", "a single post, ms"], rows)
+
+
 def main() -> None:
     parser = arguments(__doc__, vectors=False)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=["rates", "loads", "overload"])
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print(f"{POSTS:,} posts have {raw_posts(given.data, POSTS, folder / 'posts.txt'):,} words.\n")
         posts = (folder / "posts.txt").read_bytes().decode().split("\n")[:-1]
-        rates(posts, folder, given.rounds)
-        loads(posts, folder)
+        parts: dict[str, Callable[[list[str], Path], None]] = {
+            "rates": partial(rates, rounds=given.rounds),
+            "loads": loads,
+            "overload": overload,
+        }
+        for part in given.only or parts:
+            parts[part](posts, folder)
 
 
 if __name__ == "__main__":

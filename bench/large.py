@@ -24,7 +24,7 @@ class Large(Runs):
     def models(self, corpus: str, variant: str = "", *flags: object) -> list[Path]:
         encoder = ["--encoder=FacebookAI/roberta-large"] if corpus in ENGLISH else []
         splits = [self.split(corpus, "train"), "--dev", self.split(corpus, "dev")]
-        seeds = self.seeds if corpus in ENGLISH and not variant else 1
+        seeds = 1 if variant else self.seeds
         return self.train(f"{corpus}-large{variant}", seeds, *splits, "--recipe=large", *encoder, *flags)
 
     def row(self, corpus: str) -> list[object]:

@@ -10,7 +10,6 @@ agreement  scores the answers for dev posts against their corpora's own labels
 posts      writes all the labelled posts, with their text, to FOLDER/model-labelled.jsonl
 """
 
-import gzip
 import hashlib
 import json
 import random
@@ -19,7 +18,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from harness import ROOT, arguments, jerga, records, report, table
+from harness import ROOT, arguments, jerga, records, report, table, texts_of, unlabelled
 
 LABELS = ROOT / "bench/labels"
 # Posts that a model wrote, so these alone are stored with their text.
@@ -45,18 +44,9 @@ def letters(post: str) -> str:
     return re.sub(r"[\W\d_]|^rt\b", "", re.sub(r"http\S+|@ ?\w+|\burl\d*|&\w+;", "", post.lower()))[:40]
 
 
-def raw_posts(data: Path, language: str) -> list[str]:
-    return gzip.decompress((data / f"unlabelled/{language}.txt.gz").read_bytes()).decode().split("\n")
-
-
-def conll_posts(path: Path) -> list[str]:
-    posts = path.read_text().strip("\n").split("\n\n")
-    return [" ".join(line.split("\t")[0] for line in post.split("\n")) for post in posts]
-
-
 def corpus_letters(data: Path) -> set[str]:
     """Of every post of every corpus, so that none is learnt from by way of its raw copy."""
-    posts = [post for path in data.glob("*/**/*.conll") for post in conll_posts(path)]
+    posts = [post for path in data.glob("*/**/*.conll") for post in texts_of(path)]
     posts += [post["text"] for path in data.glob("spans/*/*.jsonl") for post in records(path.read_text())]
     posts += [post["text"] for path in data.glob("links/*.jsonl") for post in records(path.read_text())]
     return set(map(letters, posts))
@@ -64,7 +54,7 @@ def corpus_letters(data: Path) -> set[str]:
 
 def choose(data: Path, language: str, taken: set[str], folder: Path) -> list[str]:
     """A quarter each are mixed, in lower case and doubted by the built-in model, where there are that many."""
-    distinct = {letters(post): post for post in raw_posts(data, language) if 5 <= len(post.split()) <= 40}
+    distinct = {letters(post): post for post in unlabelled(data, language) if 5 <= len(post.split()) <= 40}
     posts = [post for key, post in distinct.items() if key not in taken and len(post.splitlines()) == 1]
     posts = random.Random(1).sample(posts, min(CANDIDATES, len(posts)))
     (folder / "candidates").write_text("\n".join(posts) + "\n")
@@ -91,7 +81,7 @@ def sheets(data: Path, folder: Path) -> None:
         for start in range(0, len(posts), SHEET):
             write_sheet(folder / f"{language}.{1 + start // SHEET}.txt", posts[start : start + SHEET])
     for corpus in DEV_CORPORA:
-        write_sheet(folder / f"dev.{corpus}.txt", conll_posts(data / f"labelled/{corpus}/dev.conll")[:SHEET])
+        write_sheet(folder / f"dev.{corpus}.txt", texts_of(data / f"labelled/{corpus}/dev.conll")[:SHEET])
 
 
 def stands_alone(post: str, start: int, end: int) -> bool:
@@ -184,13 +174,15 @@ def agreement(data: Path, folder: Path) -> None:
     table(["dev posts", "entities", "precision", "recall", "F1"], rows)
 
 
-def with_texts(data: Path, folder: Path) -> None:
+def with_texts(data: Path, folder: Path) -> Path:
     posts = records((LABELS / f"{WRITTEN}.jsonl").read_text())
     for language in POSTS:
-        texts = {digest(post): post for post in raw_posts(data, language)}
+        texts = {digest(post): post for post in unlabelled(data, language)}
         stored = records((LABELS / f"{language}.jsonl").read_text())
         posts += [{"text": texts[post["sha256"]], "entities": post["entities"]} for post in stored]
-    write_records(folder / "model-labelled.jsonl", posts)
+    path = folder / "model-labelled.jsonl"
+    write_records(path, posts)
+    return path
 
 
 def main() -> None:
@@ -203,8 +195,10 @@ def main() -> None:
         print(f"{len(answered(given.folder, given.sheet))} posts, and nothing is wrong")
     elif given.work == "record":
         record(given.folder)
+    elif given.work == "posts":
+        with_texts(given.data, given.folder)
     else:
-        {"sheets": sheets, "agreement": agreement, "posts": with_texts}[given.work](given.data, given.folder)
+        {"sheets": sheets, "agreement": agreement}[given.work](given.data, given.folder)
 
 
 if __name__ == "__main__":

@@ -45,13 +45,13 @@ class Runs:
 
         return list(self.pool.map(one, models))
 
-    def sample(self, corpus: str, size: int | None) -> Path:
-        """That many of a corpus's training posts, picked at random, or all. A larger sample holds a smaller one."""
+    def sample(self, corpus: str, size: int | None, draw: int = 0) -> Path:
+        """That many of a corpus's training posts, or all. In one random `draw`, a larger sample holds a smaller one."""
         if size is None:
             return self.split(corpus, "train")
         posts = self.split(corpus, "train").read_text().strip("\n").split("\n\n")
-        random.Random(0).shuffle(posts)
-        path = self.folder / f"{corpus}-{size}.conll"
+        random.Random(draw).shuffle(posts)
+        path = self.folder / f"{corpus}-{size}{f'-{draw}' if draw else ''}.conll"
         path.write_text("\n\n".join(posts[:size]) + "\n")
         return path
 

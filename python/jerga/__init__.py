@@ -5,6 +5,7 @@
 [('Miami', 'LOC')]
 """
 
+from jerga._answers import count, languages, mask
 from jerga._commands import evaluate, train
 from jerga._entities import Batch, Entities, Entity
 from jerga._jerga import VERSION, Error
@@ -12,4 +13,17 @@ from jerga._progress import Progress
 from jerga._tagger import Tagger, load
 
 __version__ = VERSION
-__all__ = ["Batch", "Entities", "Entity", "Error", "Progress", "Tagger", "evaluate", "load", "train"]
+__all__ = [
+    "Batch",
+    "Entities",
+    "Entity",
+    "Error",
+    "Progress",
+    "Tagger",
+    "count",
+    "evaluate",
+    "languages",
+    "load",
+    "mask",
+    "train",
+]

@@ -1,8 +1,10 @@
 """What the helpers for Spark and Ray share: a model that travels to workers, and is loaded once by each."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from jerga._tagger import Options, StrPath, Tagger, check_threads, tagger_of
@@ -18,6 +20,8 @@ class Job:
     digest: bytes
     threads: int
     options: Options
+    # Where a worker finds the model file, if the job does not hold it.
+    locate: Callable[[], str] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, model: Tagger | StrPath | None, column: str, output: str, threads: int) -> "Job":
@@ -41,4 +45,5 @@ class Job:
 
 @lru_cache(maxsize=2)
 def loaded(job: Job) -> Tagger:
-    return Tagger(job.content, "the driver's model", job.threads, job.options)
+    content = Path(job.locate()).read_bytes() if job.locate else job.content
+    return Tagger(content, "the driver's model", job.threads, job.options)

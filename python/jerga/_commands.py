@@ -33,7 +33,7 @@ def _plain(value: Any) -> object:
     raise TypeError(f"a record holds a {type(value).__name__}, which JSON cannot")
 
 
-def _file(posts: Posts, spare: Path) -> str:
+def posts_file(posts: Posts, spare: Path) -> str:
     """The path of `posts`, which are written to `spare` if they are in memory."""
     if isinstance(posts, str | os.PathLike):
         return os.fspath(posts)
@@ -48,8 +48,10 @@ def _file(posts: Posts, spare: Path) -> str:
     return str(spare)
 
 
-def _flags(options: Mapping[str, object], folder: Path) -> list[str]:
+def as_flags(options: Mapping[str, object], folder: Path) -> list[str]:
     flags = []
+    if "hashtags" in options:
+        options = {**options, "hashtags": None, "no_hashtags": not options["hashtags"]}
     for name, given in options.items():
         values = [",".join(f"{old}={new}" for old, new in given.items())] if isinstance(given, Mapping) else given
         if name == "labels" and isinstance(given, list | tuple):
@@ -62,9 +64,17 @@ def _flags(options: Mapping[str, object], folder: Path) -> list[str]:
     return flags
 
 
-def _run(command: Callable[[list[str], Listener], str], arguments: list[str], listener: Listener) -> str:
+def model_options(model: Tagger | StrPath | None) -> dict[str, object]:
+    """The options that give a command `model`, and have it find what that would."""
+    if not isinstance(model, Tagger):
+        return {"model": model}
+    own = model._options
+    return {"model": model, "types": own.types, "no_hashtags": not own.hashtags, "handles": own.handles}
+
+
+def run(command: str, arguments: list[str], listener: Listener) -> str:
     try:
-        return command(arguments, listener)
+        return _jerga.command(command, arguments, listener)
     except Error as error:
         raise Error(listener.without_folder(str(error))) from None
 
@@ -94,12 +104,12 @@ def train(
         changes = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (settings or {}).items()]
         own = {
             "output": os.fspath(model),
-            "dev": None if dev is None else _file(dev, folder / "dev.jsonl"),
+            "dev": None if dev is None else posts_file(dev, folder / "dev.jsonl"),
             "set": changes,
         }
-        flags = _flags(own, folder) + _flags(options, folder)
-        files = [] if posts is None else [_file(posts, folder / "posts.jsonl")]
-        print(_run(_jerga.train, [*flags, "--", *files], Listener(folder, quiet, progress)), end="")
+        flags = as_flags(own, folder) + as_flags(options, folder)
+        files = [] if posts is None else [posts_file(posts, folder / "posts.jsonl")]
+        print(run("train", [*flags, "--", *files], Listener(folder, quiet, progress)), end="")
         threads = options.get("threads")
         return load(model, threads=threads if isinstance(threads, int) else None)
 
@@ -111,10 +121,8 @@ def evaluate(gold: Posts, model: Tagger | StrPath | None = None, **options: obje
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if isinstance(model, Tagger):
-            options = {"no_hashtags": not model._options.hashtags, "handles": model._options.handles, **options}
-        flags = _flags({**options, "model": model, "json": True}, folder)
+        flags = as_flags({**model_options(model), **options, "json": True}, folder)
         scores: dict[str, Any] = json.loads(
-            _run(_jerga.evaluate, [*flags, "--", _file(gold, folder / "gold.jsonl")], Listener(folder))
+            run("eval", [*flags, "--", posts_file(gold, folder / "gold.jsonl")], Listener(folder))
         )
         return scores

@@ -29,12 +29,17 @@ def check_threads(threads: int | None) -> None:
         raise ValueError(f"threads: expected a number from 1 to 1024, found {threads}")
 
 
+def type_names(types: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(types.split(",") if isinstance(types, str) else types)
+
+
 @dataclass(frozen=True)
 class Options:
     """What is found, as `load` describes it."""
 
     hashtags: bool = True
     handles: bool = False
+    types: tuple[str, ...] = ()
 
 
 class Tagger:
@@ -50,7 +55,9 @@ class Tagger:
         check_threads(threads)
         self._content, self._name, self._threads = content, name, threads
         self._options = options or Options()
-        self._engine = Engine(content, name, threads, self._options.hashtags, self._options.handles)
+        self._engine = Engine(
+            content, name, threads, self._options.types, self._options.hashtags, self._options.handles
+        )
         self._labels = tuple(self._engine.labels())
 
     def __reduce__(self) -> tuple[type["Tagger"], tuple[bytes | None, str, int | None, Options]]:
@@ -133,22 +140,30 @@ class Tagger:
         # pandas takes a column that has only missing values for one of floats. Before version 3, it has no capsule.
         texts = pyarrow.nulls(len(series)) if series.isna().all() else pyarrow.array(series)
         entities = pyarrow.chunked_array(self._engine.tag_arrow(texts))
-        return pandas.Series(pandas.arrays.ArrowExtensionArray(entities), index=series.index, name="entities")
+        return pandas.Series(
+            import_module("jerga._pandas").EntitiesArray(entities), index=series.index, name="entities"
+        )
 
 
 def load(
-    path: StrPath | None = None, *, threads: int | None = None, hashtags: bool = True, handles: bool = False
+    path: StrPath | None = None,
+    *,
+    threads: int | None = None,
+    types: str | Iterable[str] = (),
+    hashtags: bool = True,
+    handles: bool = False,
 ) -> Tagger:
-    """The model in a file made by `jerga train`, or the built-in one.
+    """The model in a file made by `jerga train`, or a ready one: `"built-in"`, the default, or `"multilingual"`.
 
     The file is read whole, so it may be changed or removed afterwards. A call uses at most `threads` threads; the
-    default is one for each core. `hashtags=False` finds no name inside a hashtag. `handles=True` has a ready model find
-    names in handles too.
+    default is one for each core. `types` finds only those types, or `"all"` that the model has. `hashtags=False` finds
+    no name inside a hashtag. `handles=True` has a ready model find names in handles too.
     """
-    options = Options(hashtags, handles)
+    options = Options(hashtags, handles, type_names(types))
     if path is None:
         return Tagger(None, "built-in", threads, options)
-    return Tagger(Path(path).read_bytes(), os.fspath(path), threads, options)
+    name = os.fspath(path)
+    return Tagger(Engine.ready_content(name) or Path(path).read_bytes(), name, threads, options)
 
 
 def tagger_of(model: Tagger | StrPath | None) -> Tagger:

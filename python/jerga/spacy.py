@@ -9,7 +9,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from jerga._entities import Entities
-from jerga._tagger import Options, StrPath, Tagger, load
+from jerga._jerga import Engine
+from jerga._tagger import Options, StrPath, Tagger, load, type_names
 
 __all__ = ["make_component"]
 
@@ -19,7 +20,8 @@ class _Component:
         self._path, self._min_score, self._threads = model, min_score, threads
         self._options = options
         # A saved pipeline brings its own copy of a model whose first file may be gone.
-        self._loaded = self._load(model) if model is None or Path(model).exists() else None
+        is_at_hand = model is None or Path(model).exists() or Engine.ready_content(model)
+        self._loaded = self._load(model) if is_at_hand else None
 
     def _load(self, path: StrPath | None) -> Tagger:
         return load(path, threads=self._threads, **asdict(self._options))
@@ -78,15 +80,23 @@ def make_component(
     threads: int | None,
     hashtags: bool = True,
     handles: bool = False,
+    types: str | list[str] | None = None,
 ) -> _Component:
     """The factory that spaCy finds under the name `jerga`."""
-    return _Component(model, min_score, threads, Options(hashtags, handles))
+    return _Component(model, min_score, threads, Options(hashtags, handles, type_names(types or ())))
 
 
 Span.set_extension("jerga_score", default=None, force=True)
 Language.factory(
     "jerga",
-    default_config={"model": None, "min_score": 0.0, "threads": None, "hashtags": True, "handles": False},
+    default_config={
+        "model": None,
+        "min_score": 0.0,
+        "threads": None,
+        "hashtags": True,
+        "handles": False,
+        "types": None,
+    },
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     func=make_component,
 )

@@ -62,8 +62,8 @@ def linked(tmp_path, monkeypatch):
 
 
 class Service:
-    def __init__(self, *flags):
-        command = [JERGA, "serve", "--port=0", *map(str, flags)]
+    def __init__(self, *flags, port=0):
+        command = [JERGA, "serve", f"--port={port}", *map(str, flags)]
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8")
         self.url = re.search(r"http://\S+", self.wait_for("serving"))[0]
 
@@ -80,8 +80,8 @@ def serve():
     """Starts `jerga serve` on a free port of the loopback."""
     started = []
 
-    def start(*flags):
-        started.append(Service(*flags))
+    def start(*flags, port=0):
+        started.append(Service(*flags, port=port))
         return started[-1]
 
     yield start

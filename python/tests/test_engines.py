@@ -1,13 +1,14 @@
 """Spark and Ray in local mode, from Parquet to Parquet."""
 
 import os
+import shutil
 import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import POSTS as PLAIN_POSTS
-from conftest import TINY, tagged
+from conftest import ROOT, TINY, tagged
 
 POSTS = [*PLAIN_POSTS, "vamos a #Miami"]
 TEXTS = [*POSTS, None] * 44
@@ -53,6 +54,26 @@ def test_spark(folder, linked, monkeypatch):
     check(folder / "tiny", "--model", TINY)
     check(folder / "built-in")
     check(folder / "linked", "--model", linked, "--no-hashtags")
+
+
+def test_spark_connect_carries_a_model_that_is_too_large_for_a_function(folder, monkeypatch):
+    import jerga.spark
+    from pyspark.sql import SparkSession
+
+    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.chdir(folder)
+    # The limit is lowered, so that a model of a few megabytes passes it.
+    model = shutil.copy(ROOT / "crates/jerga/built-in.jerga", folder / "large.jerga")
+    settings = {"spark.ui.enabled": "false", "spark.connect.grpc.maxInboundMessageSize": str(1 << 20)}
+    settings |= {"spark.connect.grpc.binding.address": "127.0.0.1"}
+    spark = SparkSession.builder.remote("local[1]").config(map=settings).getOrCreate()
+    try:
+        frame = spark.read.parquet(str(folder / "in"))
+        jerga.spark.tag(frame, model, column="body").write.parquet(str(folder / "tagged"))
+    finally:
+        spark.stop()
+    check(folder / "tagged")
 
 
 def test_ray(folder, linked, monkeypatch):

@@ -222,3 +222,27 @@ def test_sighup_under_load_loses_no_request_and_keeps_the_old_model_for_a_bad_on
             done.set()
     assert [client.result() for client in clients] == [None] * 4
     assert metrics(service)["jerga_reloads_total", "failed"] == 1
+
+
+def test_a_request_may_choose_what_is_found(serve):
+    service, text = serve(), "vamos a #Miami con Shakira y @BarackObama"
+    for options, flags in [
+        ({"types": ["PER"]}, ["--types=PER"]),
+        ({"hashtags": False}, ["--no-hashtags"]),
+        ({"handles": True}, ["--handles"]),
+    ]:
+        assert [tag(service, text=text, **options).json()["entities"]] == tagged([text], *flags) != tagged([text])
+    assert "PER" in tag(service, text=text, types=["PERSON"]).json()["error"]
+
+
+def test_work_that_cannot_be_done_in_time_is_refused_at_once_and_a_small_request_is_not(serve):
+    service = serve("--threads=1", "--timeout=4", "--max-queue=1000")
+    texts = [f"post {number} con Shakira en Miami y otras palabras más" for number in range(10_000)]
+    assert tag(service, texts=texts[:2000]).ok
+    bodies = [json.dumps({"texts": texts}).encode()] * 100
+    connections = [begin(service, body) for body in bodies]
+    for connection, body in zip(connections, bodies, strict=True):
+        connection.send(body)
+    assert tag(service, text="hola").ok
+    statuses = [connection.getresponse().status for connection in connections]
+    assert 200 in statuses and 429 in statuses

@@ -168,14 +168,16 @@ class Scorer(Builder):
     def scores_of(self, gold: Path, model: object, *flags: object) -> Any:
         return report("eval", gold, "--model", model, *flags, *self.common)
 
-    def unseen(self, corpus: str, model: object, *, types: list[str] = MAIN_TYPES, split: str = "") -> Any:
+    def unseen(
+        self, corpus: str, model: object, *, types: list[str] = MAIN_TYPES, split: str = "", handles: bool = True
+    ) -> Any:
         """A corpus keeps its own conventions, and loses only its other types. `arabic` labels hashtags and handles."""
         path = self.split(corpus, split or self.scored)
         labels = {tag[2:] for post in tagged_posts(path) for _, tag in post if tag != "O"}
         renamed = {label: OWN_NAMES.get(label, label) for label in labels}
         mapping = ",".join(f"{old}={new if new in types else 'O'}" for old, new in renamed.items())
-        signs = "--handles" if corpus == "arabic" else "--no-hashtags"
-        return self.scores_of(path, model, f"--map-labels={mapping}", f"--types={','.join(types)}", signs)
+        signs = ["--handles"] * handles if corpus == "arabic" else ["--no-hashtags"]
+        return self.scores_of(path, model, f"--map-labels={mapping}", f"--types={','.join(types)}", *signs)
 
     def learnt(self, corpus: str, model: object, *, types: list[str] = MAIN_TYPES) -> Any:
         """In the convention of its training posts, but that no hashtag or handle is a name."""
@@ -206,9 +208,17 @@ class Scorer(Builder):
             for corpus in UNSEEN
             if self.split(corpus, self.scored).exists()
         }
+        no_handles = [self.unseen("arabic", model, handles=False) for model in MODELS]
         other_types = [self.unseen("calcs-engspa", model, types=OTHER_TYPES) for model in MODELS]
         rows = [row(corpus, UNSEEN[corpus], scores) for corpus, scores in unseen.items()]
-        table(header, [*rows, row("calcs-engspa", "its PRODUCT, WORK and EVENT", other_types, OTHER_TYPES)])
+        table(
+            header,
+            [
+                *rows,
+                row("arabic", "without `--handles`", no_handles),
+                row("calcs-engspa", "its PRODUCT, WORK and EVENT", other_types, OTHER_TYPES),
+            ],
+        )
         table(
             header,
             (

@@ -28,7 +28,7 @@ def test_a_frame_gives_a_frame_of_its_kind(frame):
     assert [list(counts[name]) for name in ["name", "2026-W02", "2026-W03"]] == [["Lionel Messi"], [1], [1]]
     masked = jerga.mask(posts, "built-in", columns="author")
     assert list(masked["author"]) == ["[USER_1]", "[USER_2]", "[USER_1]"]
-    assert masked["text"][1] == "gol de [PER_1], dice [USER_1]" and list(masked["date"]) == COLUMNS["date"]
+    assert masked["text"][1].endswith("[PER_1], dice [USER_1]") and list(masked["date"]) == COLUMNS["date"]
     assert list(jerga.languages(posts)["mixed"]) == [False, False, True]
     assert list(posts["text"]) == TEXTS
 

@@ -113,7 +113,7 @@ impl LanguageTagger {
         sequences.iter().zip(&probabilities).map(|(sequence, rows)| self.decide(sequence, rows)).collect()
     }
 
-    /// One doubtful word does not make a post mixed: it gets the likeliest of the languages that the post surely has.
+    /// A doubtful word or a single letter does not make a post mixed: it gets the likeliest of the languages that the post surely has.
     fn decide(&self, sequence: &Sequence<'_>, rows: &Rows) -> PostLanguages {
         let has_language = |&word: &usize| {
             could_have_language(sequence.word(word)) && rows.row(word).iter().sum::<f32>() >= MIN_LANGUAGE
@@ -124,7 +124,8 @@ impl LanguageTagger {
         };
         let mut present =
             vec![likeliest(&self.allowed, &|language| words.iter().map(|&word| rows.row(word)[language]).sum())];
-        for row in words.iter().map(|&word| rows.row(word)) {
+        let has_two_letters = |&&word: &&usize| sequence.word(word).matches(char::is_alphabetic).nth(1).is_some();
+        for row in words.iter().filter(has_two_letters).map(|&word| rows.row(word)) {
             // The languages that are ruled out give their probability to the others.
             let scale = row.iter().sum::<f32>() / self.allowed.iter().map(|&language| row[language]).sum::<f32>();
             let best = likeliest(&self.allowed, &|language| row[language]);

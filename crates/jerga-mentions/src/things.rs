@@ -68,6 +68,7 @@ enum Clue {
 enum Kind {
     Person,
     Place,
+    Organisation,
     Other,
 }
 
@@ -79,6 +80,8 @@ impl Kind {
             Self::Person
         } else if starts(&["loc", "gpe", "geo", "place"]) {
             Self::Place
+        } else if starts(&["org", "corp", "company", "group", "team", "sportsteam"]) {
+            Self::Organisation
         } else {
             Self::Other
         }
@@ -106,9 +109,16 @@ impl Form {
         &self.texts.iter().min_by_key(rank).expect("a form has a text").0
     }
 
+    /// The words of its best text. One that is said twice, as in `MESSI MESSI`, counts once.
+    fn words(&self) -> Vec<String> {
+        let mut words = spelling::words(self.best_text());
+        words.dedup();
+        words
+    }
+
     /// How short forms may refer to it. `York` is not `New York`, so a place has only its initials.
     fn clues_given(&self) -> Vec<Clue> {
-        let words = spelling::words(self.best_text());
+        let words = self.words();
         if !(2..=MAX_WORDS).contains(&words.len()) {
             return Vec::new();
         }
@@ -121,8 +131,9 @@ impl Form {
         }
         let kind = Kind::of(winner(&self.votes));
         if kind != Kind::Place {
-            // `University of Texas` is not `Texas`.
-            let starts = (1..words.len())
+            // `Black Friday` is not `Friday`, and `University of Texas` is not `Texas`.
+            let fewest_words = if kind == Kind::Other { 2 } else { 1 };
+            let starts = (1..=words.len() - fewest_words)
                 .filter(|&start| kind == Kind::Person || start == 1 || !SMALL_WORDS.contains(&&*words[start - 1]));
             clues.extend(starts.map(|start| Clue::Part(words[start..].to_vec())));
         }
@@ -136,7 +147,7 @@ impl Form {
 
     /// The clues that it is, as a short form.
     fn clues_sought(&self) -> Vec<Clue> {
-        let words = spelling::words(self.best_text());
+        let words = self.words();
         let is_in_capitals =
             |(text, _): &(String, usize)| text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
         let is_acronym = words.len() == 1 && words[0].chars().nth(1).is_some() && self.texts.iter().any(is_in_capitals);
@@ -197,7 +208,7 @@ fn leaders(forms: &[Form]) -> Vec<usize> {
     let mut listed = HashMap::<Arc<Referent>, usize>::new();
     let mut long_forms = HashMap::<(&Label, Clue), Vec<usize>>::new();
     let mut order = leaders.clone();
-    order.sort_by_cached_key(|&form| Reverse(spelling::words(forms[form].best_text()).len()));
+    order.sort_by_cached_key(|&form| Reverse(forms[form].words().len()));
     for number in order {
         let form = &forms[number];
         let label = winner(&form.votes);
@@ -233,7 +244,7 @@ fn thing(group: &[&Form]) -> Thing {
         .for_each(|(label, count)| *votes.entry(label.clone()).or_default() += count);
     let most = group.iter().map(|form| form.mentions).max().unwrap_or(0);
     let usual = group.iter().filter(|form| form.mentions * RAREST_NAME >= most);
-    let fullest = usual.min_by_key(|form| Reverse((spelling::words(form.best_text()).len(), form.mentions)));
+    let fullest = usual.min_by_key(|form| Reverse((form.words().len(), form.mentions)));
     let alias = group.iter().find_map(|form| form.alias.as_ref());
     let mut texts: Vec<_> = group.iter().flat_map(|form| &form.texts).collect();
     texts.sort_by_key(|(_, mentions)| Reverse(mentions));
@@ -282,6 +293,7 @@ mod tests {
     #[test]
     fn a_short_form_joins_its_long_form_where_there_is_no_doubt() {
         assert_eq!(things("Messi/PER/5, Lionel Messi/PER/2"), ["Lionel Messi/PER/2"]);
+        assert_eq!(things("Messi/PER/5, Lionel Messi/PER/2, MESSI MESSI/PER"), ["Lionel Messi/PER/3"]);
         assert_eq!(things("Messi/PER/50, Vamos Messi/PER"), ["Messi/PER/2"]);
         let president = "AMLO/PER, Obrador/PER, López Obrador/PER/2, Andrés Manuel López Obrador/PER";
         assert_eq!(things(president), ["Andrés Manuel López Obrador/PER/4"]);
@@ -292,5 +304,6 @@ mod tests {
     fn a_short_form_stays_apart_where_there_is() {
         assert_eq!(things("Williams/PER, Serena Williams/PER/4, Venus Williams/PER").len(), 3);
         assert_eq!(things("York/LOC, New York/LOC, Madrid/LOC, Real Madrid/ORG, Maria/PER/9, Maria Paz/PER").len(), 6);
+        assert_eq!(things("Friday/EVENT, Black Friday/EVENT").len(), 2);
     }
 }

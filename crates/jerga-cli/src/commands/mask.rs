@@ -23,7 +23,7 @@ use crate::{Status, input, output, progress, terminal};
 /// It hides names (or --types), handles, user names, links, email addresses and phone numbers. One person has one
 /// placeholder throughout, such as [PER_1] or [USER_1].
 ///
-/// This is not a guarantee of anonymity. On three test corpora, LEAK_RATE of people's names were left wholly or partly in
+/// This is not a guarantee of anonymity. On three test corpora, 3% to 8% of people's names were left wholly or partly in
 /// view, and a post may tell who wrote it without naming anyone. Read the copy before you share it.
 #[derive(Args)]
 #[command(mut_arg("types", |types| types.help("The types of name to hide, or all [default: PER]")))]

@@ -51,11 +51,11 @@ impl TrainingData {
         self.init.as_ref().filter(|_| self.ready.as_ref().is_some_and(|start| start.keeps_types))
     }
 
-    /// `model`, and after it the ready network if that stays. A ready type gives way to a label that resembles it.
+    /// `model`, and after it the ready network if that stays. Each label overrules the type that it most resembles.
     pub(crate) fn beside_ready_network(&self, model: Model) -> Option<Model> {
         let Some((ready, start)) = self.kept_ready_network().zip(self.ready.as_ref()) else { return Some(model) };
         let own = model.labels();
-        let resembled = own.iter().flat_map(|label| start.resemblance.closest(label)).map(|(known, _)| known.clone());
+        let resembled = own.iter().filter_map(|label| Some(start.resemblance.closest(label).first()?.0.clone()));
         let resembled: BTreeSet<Label> = resembled.filter(|known| !own.contains(known)).collect();
         let overruling = |member: &Member| member.clone().with_overrules(resembled.iter().cloned().collect());
         Model::new(model.members().iter().map(overruling).chain([ready.clone()]).collect(), Merge::Priority).ok()

@@ -89,11 +89,11 @@ proptest! {
 }
 
 #[test]
-fn the_built_in_model_is_small_holds_no_words_of_posts_and_reads_five_languages() {
+fn the_built_in_model_is_small_holds_no_words_of_posts_and_reads_its_languages() {
     let tagger = Tagger::built_in();
     let model =
         jerga_model::Model::from_bytes(std::sync::Arc::new(jerga::BUILT_IN_MODEL), &jerga_hub::Unwatched).unwrap();
-    assert!(jerga::BUILT_IN_MODEL.len() <= 9_000_000);
+    assert!(jerga::BUILT_IN_MODEL.len() + jerga::ReadyModel::Multilingual.bytes().len() < 22_000_000);
     assert!(model.first().lexicon().is_none() && model.first().featurizer().words.is_none());
     assert!(tagger.labels().eq(["LOC", "ORG", "PER"]));
     for (text, expected) in [
@@ -101,6 +101,9 @@ fn the_built_in_model_is_small_holds_no_words_of_posts_and_reads_five_languages(
         ("Tim Cook says Google is leaving London", "Tim Cook/PER Google/ORG London/LOC"),
         ("Emmanuel Macron est à Marseille", "Emmanuel Macron/PER Marseille/LOC"),
         ("domani vado a Napoli con Francesca", "Napoli/LOC Francesca/PER"),
+        ("Angela Merkel war gestern in Hamburg", "Angela Merkel/PER Hamburg/LOC"),
+        ("yarın Ankara'ya gidiyoruz", "Ankara/LOC"),
+        ("kal modi ji delhi aa rahe hain", "modi/PER delhi/LOC"),
         ("وصل محمد صلاح إلى مصر اليوم", "محمد صلاح/PER مصر/LOC"),
     ] {
         let name = |entity: &jerga::Entity| format!("{}/{}", &text[entity.range()], entity.label());

@@ -22,6 +22,7 @@ use crate::Error;
 const TRAINING_DEFAULTS: &str = include_str!("../../recipes/defaults.toml");
 
 const FROM_READY: &str = include_str!("../../recipes/from-ready.toml");
+const FROM_READY_MANY_TYPES: &str = include_str!("../../recipes/from-ready-many-types.toml");
 
 const BUILT_IN: [(&str, &str); 8] = [
     ("embedding-attention", include_str!("../../recipes/embedding-attention.toml")),
@@ -117,9 +118,11 @@ impl Recipe {
         Ok(recipe)
     }
 
-    /// The recipe of a run that starts from `network`, of the ready model called `name`.
-    pub(crate) fn from_ready(name: &str, network: &Member) -> Self {
-        let schedule = Self::parse(FROM_READY, &Place::default()).expect("the recipe is valid");
+    /// The recipe of a run that starts from `network`, of the ready model called `name`. A short schedule keeps what the
+    /// network knows, but posts that have many examples of more types than it has need a long one to tell those apart.
+    pub(crate) fn from_ready(name: &str, network: &Member, common_types: usize) -> Self {
+        let text = if common_types > network.tags().labels().len() { FROM_READY_MANY_TYPES } else { FROM_READY };
+        let schedule = Self::parse(text, &Place::default()).expect("the recipe is valid");
         Self { name: format!("from-{name}"), model: network.featurizer().description.clone(), ..schedule }
     }
 

@@ -12,9 +12,18 @@ use crate::data::split;
 use crate::{Error, Event, Trainer, Warning};
 
 /// A type with fewer examples than this is named in a warning.
-const FEW_EXAMPLES: usize = 10;
+pub(super) const FEW_EXAMPLES: usize = 10;
 /// The most posts that are tagged to see whether a model finds anything.
 const PROBED_POSTS: usize = 200;
+
+/// How many names of each type `posts` have.
+pub(super) fn examples_by_type(posts: &[Document]) -> BTreeMap<String, usize> {
+    let mut examples = BTreeMap::new();
+    for span in posts.iter().flat_map(Document::spans) {
+        *examples.entry(span.label().to_string()).or_default() += 1;
+    }
+    examples
+}
 
 impl Trainer<'_> {
     /// Says what the posts' labels were found to resemble. The data has been prepared.
@@ -45,10 +54,7 @@ impl Trainer<'_> {
             Some(predicted) => predicted > 0,
             None => self.finds_names(model),
         };
-        let mut examples = BTreeMap::new();
-        for span in gold.iter().flat_map(Document::spans) {
-            *examples.entry(span.label().to_string()).or_default() += 1;
-        }
+        let mut examples = examples_by_type(gold);
         examples.retain(|_, count| *count < FEW_EXAMPLES);
         if !examples.is_empty() {
             monitor.warn(Warning::FewExamples(examples.into_iter().collect()));

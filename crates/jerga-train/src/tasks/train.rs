@@ -9,6 +9,7 @@ use jerga_infer::Predictor;
 use jerga_model::Model;
 
 use super::load::load_ready;
+use super::report::{FEW_EXAMPLES, examples_by_type};
 use super::saving::{self, Resume};
 use super::{default_recipe, pack};
 use crate::data::TrainingData;
@@ -178,7 +179,8 @@ impl<'a> Trainer<'a> {
     fn start_from(&mut self, ready: ReadyModel, keeps_types: bool) -> Result<(), Error> {
         let Runner { config, monitor, .. } = self.runner;
         let network = load_ready(ready, monitor)?.self_contained().first().clone();
-        let usual = Recipe::from_ready(ready.name(), &network);
+        let common_types = examples_by_type(&self.inputs.gold).into_values().filter(|&count| count >= FEW_EXAMPLES);
+        let usual = Recipe::from_ready(ready.name(), &network, common_types.count());
         if config.recipe.is_none() {
             self.recipe = config.adjust(usual.clone())?;
         }

@@ -301,9 +301,9 @@ class Scorer(Builder):
         with cores(1):
             rounds = [[tagged(model, path).seconds for model in models] for _ in range(5)]
             starts = [[tagged(model, "--text=hola") for _ in range(9)] for model in models]
-        rows.append(["time to tag", middle([own / theirs for own, theirs in rounds], ".2f"), 1])
+        rows.append(["time to tag", middle([own / theirs for own, theirs in rounds], ".2f"), "1"])
         rows.append(["ms to start", *(middle([1000 * ran.seconds for ran in own], ".0f") for own in starts)])
-        rows.append(["MB to start", *(round(own[0].megabytes) for own in starts)])
+        rows.append(["MB to start", *(f"{own[0].megabytes:.0f}" for own in starts)])
         table(["", "`built-in`", other.name], rows)
 
 

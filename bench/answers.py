@@ -13,7 +13,19 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, Tagged, arguments, jerga, records, report, table, tagged_posts, unlabelled, write_tagged
+from harness import (
+    ROOT,
+    Tagged,
+    arguments,
+    jerga,
+    records,
+    report,
+    table,
+    tagged_posts,
+    text_of,
+    unlabelled,
+    write_tagged,
+)
 from language_posts import Maker
 from runs import Runs, options
 
@@ -28,10 +40,6 @@ Hidden = set[int]
 
 def percent(part: float, whole: float) -> str:
     return f"{100 * part / whole:.1f}"
-
-
-def text_of(post: Tagged) -> str:
-    return " ".join(token for token, _ in post)
 
 
 def ranges(post: Tagged) -> list[range]:

@@ -100,9 +100,14 @@ def write_tagged(path: Path, posts: Iterable[Tagged]) -> Path:
     return path
 
 
+def text_of(post: Tagged) -> str:
+    """Its tokens, with a space between them."""
+    return " ".join(token for token, _ in post)
+
+
 def texts_of(path: Path) -> list[str]:
-    """The posts of such a file, with a space between tokens."""
-    return [" ".join(token for token, _ in post) for post in tagged_posts(path)]
+    """The text of each post in a file of tagged posts."""
+    return [text_of(post) for post in tagged_posts(path)]
 
 
 def raw_posts(data: Path, count: int, path: Path) -> int:

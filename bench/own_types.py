@@ -11,7 +11,7 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-from harness import Tagged, arguments, jerga, records, report, spread, table, tagged_posts, write_tagged
+from harness import Tagged, arguments, jerga, records, report, spread, table, tagged_posts, text_of, write_tagged
 from runs import Runs, figure, options
 
 # The ready models learnt from none of these.
@@ -162,9 +162,7 @@ class OwnTypes(Runs):
 
     def rounds(self) -> None:
         """A train split stands for the raw posts. The seeds are drawn from its 30 commonest names of each type."""
-        posts = {
-            " ".join(token for token, _ in post): post for post in tagged_posts(self.split("calcs-engspa", "train"))
-        }
+        posts = {text_of(post): post for post in tagged_posts(self.split("calcs-engspa", "train"))}
         (self.folder / "raw.txt").write_text("\n".join(posts) + "\n")
         counts = Counter(name for post in posts.values() for name in names_in(post))
         gold, scoring = self.split("calcs-engspa", self.scored), removing(OTHER_TYPES)

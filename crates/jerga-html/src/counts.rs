@@ -10,7 +10,6 @@ use crate::{COLOURS, View, opening};
 const CHARTED: usize = 5;
 /// The most groups in a chart. Of more, it has those with most mentions.
 const MAX_GROUPS: usize = 400;
-const LISTED_VARIANTS: usize = 50;
 
 /// The groups that the charts show, in order.
 fn charted_groups(counts: &Counts) -> Vec<&String> {
@@ -78,7 +77,7 @@ pub fn counts(counts: &Counts, summary: &str) -> String {
         } }
         @for (number, row) in counts.entities.iter().enumerate() {
             h2 id={ "name-" (number) } { bdi { (row.name) } @if let Some(id) = &row.id { " " small { (id) } } }
-            p.aside { (count(row.mentions, "mention")) " in " (count(row.posts, "post")) ", as " (row.variants_text(LISTED_VARIANTS)) }
+            p.aside { (count(row.mentions, "mention")) " in " (count(row.posts, "post")) ", as " (row.variants_text(Row::LISTED_VARIANTS)) }
             @if !groups.is_empty() { (chart(&[(row, view.colour(&row.label))], &groups)) }
             @for example in &row.examples { (view.post(example, false)) }
         }

@@ -14,3 +14,8 @@ mod things;
 pub use aliases::Aliases;
 pub use error::Error;
 pub use languages::{LanguageTagger, PostLanguages, Word};
+
+/// Compiles a `pattern` that is written in this crate.
+fn compiled(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("the pattern is valid")
+}

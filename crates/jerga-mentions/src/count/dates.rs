@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use jiff::civil::{Date, date};
 use jiff::{SignedDuration, ToSpan};
 use regex::Regex;
-use serde::{Deserialize, Serialize};
+
+use crate::compiled;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -53,7 +54,7 @@ impl Period {
 }
 
 /// A day, as far as its text tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum WrittenDate {
     Certain {
         year: i16,
@@ -68,15 +69,11 @@ pub(super) enum WrittenDate {
     },
 }
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
 /// A time of day, with any zone that follows it.
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i)T?[0-9]{1,2}(:| ?h ?)[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?( ?(UTC|GMT)? ?[+-][0-9]{2}:?[0-9]{2}\b)?")
+    compiled(r"(?i)T?[0-9]{1,2}(:| ?h ?)[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?( ?(UTC|GMT)? ?[+-][0-9]{2}:?[0-9]{2}\b)?")
 });
-static NUMBER_OR_WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"[0-9]+|[A-Za-z]{3,}"));
+static NUMBER_OR_WORD: LazyLock<Regex> = LazyLock::new(|| compiled(r"[0-9]+|[A-Za-z]{3,}"));
 
 /// `text` with the digits of Arabic, Persian and Hindi as ASCII's.
 fn with_plain_digits(text: &str) -> String {

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::{Counts, Row};
 
-/// The most variants that a cell lists. A workbook's cell holds only so much.
-const LISTED_VARIANTS: usize = 50;
-
 impl Row {
+    /// The most variants that a table or a page lists. A workbook's cell holds only so much.
+    pub const LISTED_VARIANTS: usize = 50;
+
     /// `Messi (5); Lionel Messi (2)`, with at most `most` variants and the number of the others.
     pub fn variants_text(&self, most: usize) -> String {
         let listed = self.variants.iter().take(most).map(|variant| format!("{} ({})", variant.text, variant.mentions));
@@ -43,7 +43,7 @@ impl Counts {
         for row in &self.entities {
             let mut cells: Vec<Value> = vec![row.name.as_str().into(), row.label.to_string().into()];
             cells.extend(has_ids.then(|| row.id.clone().into()));
-            cells.extend([row.mentions.into(), row.posts.into(), row.variants_text(LISTED_VARIANTS).into()]);
+            cells.extend([row.mentions.into(), row.posts.into(), row.variants_text(Row::LISTED_VARIANTS).into()]);
             cells.extend(self.groups.iter().map(|group| Value::from(row.mentions_in(group))));
             writer.write(cells)?;
         }

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use jerga_text::{is_url, tokenize};
 use regex::Regex;
 
+use crate::compiled;
+
 /// How many digits a phone number has.
 const PHONE_DIGITS: std::ops::RangeInclusive<usize> = 7..=15;
 
@@ -18,20 +20,17 @@ pub(super) enum Pattern {
     Phone,
 }
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
-static EMAIL: LazyLock<Regex> = LazyLock::new(|| regex(r"\w[\w.+'-]*[@＠][\w-]+(\.[\w-]+)*\.\p{L}{2,}"));
+static EMAIL: LazyLock<Regex> = LazyLock::new(|| compiled(r"\w[\w.+'-]*[@＠][\w-]+(\.[\w-]+)*\.\p{L}{2,}"));
 /// With Bluesky's dots, Mastodon's server, or Reddit's `u/`.
-static HANDLE: LazyLock<Regex> = LazyLock::new(|| regex(r"([@＠]|/?\bu/)\w([\w.-]*\w)?(@\w[\w.-]*\w)?"));
-static PATH: LazyLock<Regex> = LazyLock::new(|| regex(r"\b[a-z0-9-]+(\.[a-z0-9-]+)*\.[a-z]{2,}/\S*\w/?"));
+static HANDLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"([@＠]|/?\bu/)\w([\w.-]*\w)?(@\w[\w.-]*\w)?"));
+static PATH: LazyLock<Regex> = LazyLock::new(|| compiled(r"\b[a-z0-9-]+(\.[a-z0-9-]+)*\.[a-z]{2,}/\S*\w/?"));
 /// No word of any language has an underscore.
-static BARE_USER: LazyLock<Regex> = LazyLock::new(|| regex(r"^_*[A-Za-z0-9]*[A-Za-z]{2}[A-Za-z0-9]*_[A-Za-z0-9_]*$"));
-static PHONE: LazyLock<Regex> = LazyLock::new(|| regex(r"(\+ ?)?\(?\d+\)?(([\p{Zs}.\p{Pd}/]| - )?\(?\d+\)?)*"));
+static BARE_USER: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r"^_*[A-Za-z0-9]*[A-Za-z]{2}[A-Za-z0-9]*_[A-Za-z0-9_]*$"));
+static PHONE: LazyLock<Regex> = LazyLock::new(|| compiled(r"(\+ ?)?\(?\d+\)?(([\p{Zs}.\p{Pd}/]| - )?\(?\d+\)?)*"));
 /// A date, a range of years, or an amount with its thousands apart.
 static NO_PHONE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
+    compiled(concat!(
         r"^\(?((19|20)\d\d[-./]\d\d?[-./]\d\d?( \d\d?)?|\d\d?[-./]\d\d?[-./](19|20)\d\d( \d\d?)?",
         r"|(19|20)\d\d( ?[-–/ ] ?(19|20)\d\d)+|[1-9]\d{0,2}([. ]\d{3})*[. ]000|[1-9]\d?(\.\d{3})+|\d{1,3}\.\d+)\)?$"
     ))

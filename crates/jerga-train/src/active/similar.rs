@@ -12,7 +12,7 @@ use jerga_text::{ATTACHED, is_url};
 use super::queue::GainQueue;
 use super::taken::{Taken, key};
 use crate::data::examples::ExampleWords;
-use crate::data::resemblance::{Profile, Resemblance};
+use crate::data::resemblance::{Profile, Resemblance, cosine};
 
 /// What is left of a word's worth each time a post is picked for it.
 const DISCOUNT: f32 = 0.6;
@@ -46,10 +46,6 @@ impl<'a> States<'a> {
         rows.values.chunks_mut(rows.width).for_each(|word| add_scaled(word, -1.0, &self.mean));
         rows
     }
-}
-
-fn cosine(a: &[f32], b: &[f32]) -> f32 {
-    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(f32::MIN_POSITIVE)
 }
 
 /// What the example names of one type are like.

@@ -55,10 +55,11 @@ impl Profile {
         types.iter_mut().for_each(|weight| *weight /= total);
         Self { types, is_name: names.iter().map(|name| name.is_name).sum::<f32>() / names.len() as f32 }
     }
+}
 
-    fn cosine(&self, other: &Self) -> f32 {
-        dot(&self.types, &other.types) / (dot(&self.types, &self.types) * dot(&other.types, &other.types)).sqrt()
-    }
+/// It is 0 if either vector is all zeros.
+pub(crate) fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(f32::MIN_POSITIVE)
 }
 
 impl Resemblance {
@@ -98,8 +99,9 @@ impl Resemblance {
         let matched = |(label, profile): (&Label, &Profile)| {
             let same_name = target.profiles.get_key_value(label);
             let names = target.profiles.iter().filter(|(_, other)| other.is_name.min(profile.is_name) >= MIN_NAMES);
-            let closest = names.max_by(|a, b| profile.cosine(a.1).total_cmp(&profile.cosine(b.1)));
-            let (other, _) = same_name.or(closest.filter(|(_, other)| profile.cosine(other) >= MIN_COSINE))?;
+            let likeness = |other: &Profile| cosine(&profile.types, &other.types);
+            let closest = names.max_by(|a, b| likeness(a.1).total_cmp(&likeness(b.1)));
+            let (other, _) = same_name.or(closest.filter(|(_, other)| likeness(other) >= MIN_COSINE))?;
             Some((label.clone(), other.clone()))
         };
         self.profiles.iter().filter_map(matched).collect()

@@ -95,6 +95,16 @@ fn a_chat_larger_than_a_record_may_be_is_streamed() {
 }
 
 #[test]
+fn inner_records_may_start_their_lines() {
+    // The second file is longer than the part that a format is recognised by, and the third is streamed.
+    for (count, letters) in [(1, 1), (99, 1000), (20_000, 1000)] {
+        let message = json!({"id": 1, "type": "message", "date": "d", "text": "a".repeat(letters)}).to_string();
+        let chat = format!("{{\"name\": \"c\", \"messages\": [\n{}\n]}}\n", vec![message; count].join(",\n"));
+        assert_eq!(read("result.json", chat, &raw(None)).unwrap().0.len(), count);
+    }
+}
+
+#[test]
 fn other_platforms_give_what_a_reader_saw() {
     let meta = r#"{"participants": [], "messages": [
         {"sender_name": "Jos\u00c3\u00a9", "timestamp_ms": 1700000000000, "content": "ma\u00c3\u00b1ana"},

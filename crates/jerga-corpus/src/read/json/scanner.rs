@@ -1,5 +1,7 @@
 //! Finds where a JSON value ends, without parsing it.
 
+use serde::de::IgnoredAny;
+
 use crate::Error;
 use crate::read::text::Text;
 
@@ -9,9 +11,12 @@ pub(crate) const MAX_DEPTH: usize = 100;
 /// What ends a value.
 #[derive(Clone, Copy, Default)]
 pub(super) enum End {
-    /// The end of its line, unless it is laid out for reading.
+    /// The end of its line, unless it is laid out for reading. A line that starts with `{` is always the next value, so a
+    /// broken one takes no other with it.
     #[default]
     Line,
+    /// The end of the line on which its brackets close.
+    ClosingLine,
     /// One of these bytes, outside its strings and brackets.
     Before(&'static [u8]),
 }
@@ -42,7 +47,8 @@ impl Scanner {
                     self.closers.is_empty() || self.in_string || !(self.spans_lines || b"{[,".contains(&self.last))
                 }
                 (End::Line, b'{') => self.at_line_start,
-                (End::Line, _) => false,
+                (End::ClosingLine, b'\n') => self.closers.is_empty(),
+                (End::Line | End::ClosingLine, _) => false,
             };
             if self.ended {
                 return at;
@@ -76,10 +82,23 @@ impl Scanner {
     }
 }
 
+/// What ends the values of a file that starts with `head`. Its first value may be valid JSON whose inner objects start lines.
+pub(super) fn end_of_values(head: &str) -> End {
+    let head = head.trim_ascii_start();
+    let mut values = serde_json::Deserializer::from_str(head).into_iter::<IgnoredAny>();
+    let first = match values.next() {
+        Some(Ok(_)) => &head[..values.byte_offset()],
+        // With only one such line, this may be a record that was cut short and the record after it.
+        Some(Err(error)) if error.is_eof() && head.matches("\n{").nth(1).is_some() => head,
+        _ => "",
+    };
+    if first.contains("\n{") { End::ClosingLine } else { End::Line }
+}
+
 /// Whether `head` is the start of one JSON object that goes on past it.
 pub(super) fn is_unfinished_object(head: &str) -> bool {
     let head = head.trim_ascii_start();
-    let mut scanner = Scanner::default();
+    let mut scanner = Scanner { end: end_of_values(head), ..Scanner::default() };
     scanner.scan(head.as_bytes());
     head.starts_with('{') && !scanner.ended && !scanner.closers.is_empty()
 }

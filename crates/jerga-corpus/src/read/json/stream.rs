@@ -22,6 +22,8 @@ enum State {
 pub(crate) struct Stream {
     text: Text,
     state: State,
+    /// What ends a record that is not in an array.
+    end: End,
     walker: Option<Walker>,
     /// What an error says of a large object that has none of the arrays that the walker looks for.
     text_paths: String,
@@ -46,7 +48,8 @@ impl Stream {
             serde_json::from_str::<(String, Fields)>(line).is_ok_and(|(_, rest)| !rest.contains_key("text"))
         };
         let state = if head.trim_start().lines().next().is_some_and(is_pair) { State::Lines } else { State::Start };
-        let mut stream = Self { text, state, walker: None, text_paths: String::new() };
+        let mut stream =
+            Self { text, state, end: scanner::end_of_values(&head), walker: None, text_paths: String::new() };
         if scanner::is_unfinished_object(&head) {
             let long_head = stream.text.head_of(LARGE_OBJECT)?;
             if long_head.len() >= LARGE_OBJECT && scanner::is_unfinished_object(&long_head) {
@@ -98,7 +101,7 @@ impl Stream {
             _ => {}
         }
         let is_in_array = self.state == State::InArray;
-        let (json, scanner) = Scanner::take(text, if is_in_array { End::Before(b",]") } else { End::Line })?;
+        let (json, scanner) = Scanner::take(text, if is_in_array { End::Before(b",]") } else { self.end })?;
         if scanner.is_too_deep() {
             let error = place.error(format!("the JSON is nested deeper than the limit of {MAX_DEPTH}"));
             return Err(if !is_in_array && text.next_line().is_ok() { error } else { error.fatal() });

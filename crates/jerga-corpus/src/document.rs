@@ -34,8 +34,13 @@ pub struct Referent {
 
 /// The numbers of the `tokens` that `range` touches.
 pub fn touched(range: &Range<usize>, tokens: &[Range<usize>]) -> Range<usize> {
-    let first = tokens.partition_point(|token| token.end <= range.start);
-    first..tokens.partition_point(|token| token.start < range.end)
+    touched_by_key(range, tokens, Range::clone)
+}
+
+/// The numbers of the `items` that `range` touches. `key` gives their ranges, which are in order and apart.
+pub fn touched_by_key<T>(range: &Range<usize>, items: &[T], key: impl Fn(&T) -> Range<usize>) -> Range<usize> {
+    let first = items.partition_point(|item| key(item).end <= range.start);
+    first..items.partition_point(|item| key(item).start < range.end)
 }
 
 impl Span {

@@ -28,7 +28,7 @@ mod wording;
 pub mod write;
 
 pub use choice::Choice;
-pub use document::{Document, Referent, Span, touched};
+pub use document::{Document, Referent, Span, touched, touched_by_key};
 pub use error::{Error, Hint, Place};
 pub use input_lines::InputLines;
 pub use label::{InvalidLabel, Label, LabelMap};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use jerga_corpus::{Label, Span};
+use jerga_corpus::{Label, Span, touched_by_key};
 use jerga_infer::Predictor;
 use jerga_model::WordStatistics;
 use jerga_text::{has_sign, is_handle, is_unspaced, is_url, names, tokenize, units};
@@ -58,15 +58,9 @@ impl Tally {
         for Occurrence { range, name } in occurrences {
             let (places, tagged) = self.0.entry(*name).or_default();
             *places += 1;
-            *tagged += usize::from(!overlapping(found, range).is_empty());
+            *tagged += usize::from(!touched_by_key(range, found, Span::range).is_empty());
         }
     }
-}
-
-/// The numbers of those `spans`, which are in order and apart, that overlap `range`.
-fn overlapping(spans: &[Span], range: &Range<usize>) -> Range<usize> {
-    let first = spans.partition_point(|span| span.range().end <= range.start);
-    first..spans.partition_point(|span| span.range().start < range.end)
 }
 
 impl KnownNames {
@@ -130,7 +124,7 @@ impl KnownNames {
     pub(crate) fn complete(&self, mut found: Vec<Span>, occurrences: &[Occurrence], tally: &Tally) -> Vec<Span> {
         for occurrence in occurrences.iter().filter(|occurrence| Self::is_confirmed(occurrence, tally)) {
             let range = &occurrence.range;
-            let others = overlapping(&found, range);
+            let others = touched_by_key(range, &found, Span::range);
             let is_part = |span: &Span| {
                 span.range() != *range && range.start <= span.range().start && span.range().end <= range.end
             };

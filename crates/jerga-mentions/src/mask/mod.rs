@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use jerga_corpus::original::Record;
-use jerga_corpus::{Label, Place, Span};
+use jerga_corpus::{Label, Place, Span, touched_by_key};
 use jerga_infer::Predictor;
 
 pub use self::key::Key;
@@ -70,8 +70,7 @@ enum What {
 
 /// Adds `new` to `all`, which are in order and apart. What it has outside those that it overlaps is hidden with them.
 fn add(all: &mut Vec<Hidden>, new: Hidden) {
-    let first = all.partition_point(|other| other.range.end <= new.range.start);
-    let end = all.partition_point(|other| other.range.start < new.range.end);
+    let Range { start: first, end } = touched_by_key(&new.range, all, |other| other.range.clone());
     if first == end {
         return all.insert(first, new);
     }

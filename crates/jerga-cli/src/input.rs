@@ -46,7 +46,8 @@ impl Posts {
 /// The posts of each of `inputs` in turn, or of standard input. Every file is looked for before the first is read.
 pub(crate) fn stream(inputs: &[PathBuf], options: Options) -> Result<Box<dyn Iterator<Item = Item> + Send>> {
     if inputs.is_empty() && std::io::stdin().is_terminal() {
-        terminal::note("type a post a line; Ctrl-D ends");
+        let end = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
+        terminal::note(format_args!("type a post a line; {end} ends"));
     }
     let paths = if inputs.is_empty() { vec![PathBuf::from("-")] } else { inputs.to_vec() };
     for path in &paths {

@@ -13,6 +13,7 @@ mod progress;
 mod read_ahead;
 mod scores;
 mod terminal;
+mod wildcards;
 
 use std::ffi::OsString;
 use std::io;
@@ -21,6 +22,9 @@ use clap::{Parser, Subcommand};
 use jerga_corpus::write::WriteError;
 
 use crate::commands::*;
+
+/// The main thread's stack on Linux and macOS. On Windows it has an eighth of that, so a command gets a thread of its own.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Finds named entities in noisy, code-switched text.
 #[derive(Parser)]
@@ -81,6 +85,15 @@ impl Status {
 /// Runs the command that `arguments` spell, the program's name first, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
+    if !cfg!(windows) {
+        return run_command(arguments);
+    }
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let running = thread.spawn(|| run_command(wildcards::expand(arguments))).expect("the system can start a thread");
+    running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn run_command(arguments: Vec<OsString>) -> u8 {
     let command = match Arguments::try_parse_from(&arguments) {
         Ok(arguments) => arguments.command,
         // The message may quote an argument, and its own colours cannot be told from that.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Component, Path, Prefix};
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -20,15 +20,60 @@ pub fn write_atomically<E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&mut File) -> Result<(), E>,
 ) -> Result<(), E> {
+    if is_windows_device(path) {
+        return write(&mut File::options().write(true).open(path)?);
+    }
     // Through a symbolic link, it is the file that is replaced and not the link.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     if path.metadata().is_ok_and(|existing| !existing.is_file()) {
         // Renaming over a device or a pipe would destroy it.
         return write(&mut File::create(path)?);
     }
-    let mut file = AtomicWriteFile::open(&path)?;
+    let mut file = open_replacement(&path)?;
     write(file.as_file_mut())?;
-    Ok(file.commit()?)
+    Ok(file.commit().map_err(|error| check_not_in_use(&path, Sharing::None).err().unwrap_or(error))?)
+}
+
+/// Whether `path` is a name such as `NUL` or `CON`, or a named pipe. They have no metadata.
+fn is_windows_device(path: &Path) -> bool {
+    let is_device = |first: Component<'_>| matches!(first, Component::Prefix(prefix) if matches!(prefix.kind(), Prefix::DeviceNS(_)));
+    std::path::absolute(path).is_ok_and(|path| path.components().next().is_some_and(is_device))
+}
+
+/// The new file for `path`. One that could not take the old one's place is refused now, before the work of filling it.
+fn open_replacement(path: &Path) -> io::Result<AtomicWriteFile> {
+    check_not_in_use(path, Sharing::All)?;
+    AtomicWriteFile::open(path)
+}
+
+/// What other programs may be doing with a file, as Windows numbers it.
+enum Sharing {
+    /// They may not have it open at all. Disks without NTFS ask that of a file that is replaced.
+    None = 0,
+    /// Anything, if they let it be deleted.
+    All = 7,
+}
+
+/// Windows does not let a file be replaced while a program such as Excel has it open.
+#[cfg(windows)]
+fn check_not_in_use(path: &Path, sharing: Sharing) -> io::Result<()> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    /// The right that replacing a file needs.
+    const DELETE: u32 = 0x1_0000;
+    const SHARING_VIOLATION: i32 = 32;
+    match File::options().access_mode(DELETE).share_mode(sharing as u32).open(path) {
+        Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Err(io::Error::new(
+            io::ErrorKind::ResourceBusy,
+            "another program has this file open; close it there, or write to another name",
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(not(windows))]
+fn check_not_in_use(_: &Path, _: Sharing) -> io::Result<()> {
+    Ok(())
 }
 
 /// [`write_atomically`], for a file that its owner alone may read. On Windows it has its folder's permissions.
@@ -71,7 +116,7 @@ pub fn check_writable(path: &Path) -> Result<(), Error> {
     if !folder(path).is_dir() {
         return Err(place.error(format!("there is no folder {}", folder(path).display())));
     }
-    let trial = path.try_exists().and_then(|_| AtomicWriteFile::open(path)?.discard());
+    let trial = path.try_exists().and_then(|_| open_replacement(path)?.discard());
     trial.map_err(|error| place.error(format!("cannot write here: {error}")))
 }
 
@@ -80,6 +125,39 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    fn a_device_is_written_to_and_not_replaced() {
+        let nowhere = Path::new(if cfg!(windows) { "NUL" } else { "/dev/null" });
+        write_atomically(nowhere, |file| file.write_all(b"gone")).unwrap();
+        assert_eq!(std::fs::read(nowhere).unwrap(), b"");
+    }
+
+    #[test]
+    fn a_file_that_is_being_read_is_replaced_or_is_said_to_be_open() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("m");
+        std::fs::write(&path, "old").unwrap();
+        let reader = File::open(&path).unwrap();
+        let result = write_atomically(&path, |file| file.write_all(b"new"));
+        assert_eq!(io::read_to_string(reader).unwrap(), "old");
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), if result.is_ok() { "new" } else { "old" });
+        assert!(result.err().is_none_or(|error| cfg!(windows) && error.to_string().contains("close it")));
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_file_that_a_spreadsheet_program_holds_is_refused_before_the_work() {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        const SHARE_READ: u32 = 1;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("names.xlsx");
+        let _held = File::options().create_new(true).write(true).share_mode(SHARE_READ).open(&path).unwrap();
+        let error = write_atomically::<io::Error>(&path, |_| panic!("the work was started")).unwrap_err();
+        assert!(error.to_string().contains("close it"), "{error}");
+        assert!(check_writable(&path).unwrap_err().to_string().contains("close it"));
+    }
 
     #[test]
     fn a_failed_write_leaves_the_old_file_and_no_other() {

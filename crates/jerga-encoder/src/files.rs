@@ -24,7 +24,8 @@ pub struct Files<'a> {
 impl<'a> Files<'a> {
     /// Those in the folder `name`, or else in the hub's repository of that name. `watcher` follows any download.
     pub fn new(name: &str, watcher: &'a dyn Watcher) -> Result<Self, Error> {
-        match Path::new(name).canonicalize().ok().filter(|path| path.is_dir()) {
+        // On Windows, the standard library would put `\\?\` before the path, which messages and linked models show.
+        match dunce::canonicalize(name).ok().filter(|path| path.is_dir()) {
             Some(folder) => Ok(Self { location: Location::Folder(folder), watcher }),
             None => Self::on_hub(name, watcher),
         }

@@ -10,10 +10,18 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// The folder that a user's programs keep their caches in.
+fn xdg_cache() -> Option<PathBuf> {
+    env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}
+
+/// The folder that a user's programs keep their caches in: `XDG_CACHE_HOME`, or else the system's usual one.
 pub fn user_cache() -> PathBuf {
-    let given = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
-    given.map_or_else(|| env::home_dir().unwrap_or_else(env::temp_dir).join(".cache"), PathBuf::from)
+    xdg_cache().or_else(dirs::cache_dir).unwrap_or_else(|| env::temp_dir().join(".cache"))
+}
+
+/// The hub's own clients use Linux's folder on every system, and a model that they have downloaded should be found.
+fn default_home() -> PathBuf {
+    xdg_cache().unwrap_or_else(|| env::home_dir().unwrap_or_else(env::temp_dir).join(".cache")).join("huggingface")
 }
 
 /// Where the hub is, and how to talk to it.
@@ -34,7 +42,7 @@ pub struct Settings {
 impl Settings {
     /// From `HF_ENDPOINT`, `HF_HOME` and their kin. The token is `HF_TOKEN`, or else the one that `hf auth login` saved.
     pub fn from_environment() -> Self {
-        let home = variable("HF_HOME").map_or_else(|| user_cache().join("huggingface"), PathBuf::from);
+        let home = variable("HF_HOME").map_or_else(default_home, PathBuf::from);
         let token_file = variable("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from);
         let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(token_file).ok());
         let is_yes = |value: String| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase());

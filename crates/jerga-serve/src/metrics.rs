@@ -55,6 +55,7 @@ impl Metrics {
         self.entities.inc_by(entities as u64);
     }
 
+    #[cfg(unix)]
     pub(crate) fn reloaded(&self, is_good: bool) {
         self.reloads.get_or_create(&[("result", if is_good { "ok" } else { "failed" }.to_owned())]).inc();
     }

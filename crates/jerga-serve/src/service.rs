@@ -93,6 +93,7 @@ impl Service {
     }
 
     /// Loads the model again, and keeps the old one if that fails.
+    #[cfg(unix)]
     pub(crate) fn reload(&self) {
         let loaded = self.settings.served();
         self.metrics.reloaded(loaded.is_ok());

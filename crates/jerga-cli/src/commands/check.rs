@@ -48,7 +48,7 @@ pub(crate) struct Check {
     /// With --folds, the model to start from, or none [default: as in `jerga train`]
     #[arg(long, value_name = "MODEL", requires = "folds")]
     init: Option<PathBuf>,
-    /// With --folds, where to keep the encoder's states [default: ~/.cache/jerga]
+    /// With --folds, where to keep the encoder's states [default: jerga, in your cache folder]
     #[arg(long, value_name = "DIR", requires = "folds")]
     cache: Option<PathBuf>,
     /// How many doubted labels to list

@@ -38,7 +38,7 @@ pub(crate) struct Select {
     /// The types to label, which may be new [default: those of --like, or else the model's]
     #[arg(long, value_name = "LABEL,...|all", value_delimiter = ',')]
     types: Vec<String>,
-    /// Where to keep an encoder's states [default: ~/.cache/jerga]
+    /// Where to keep an encoder's states [default: jerga, in your cache folder]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
     /// Posts that are labelled already, in UTF-8; neither they nor their near-duplicates are picked

@@ -14,7 +14,7 @@ use crate::{Status, hints, progress, terminal};
 
 /// Tag posts over HTTP, for programs, Label Studio and a browser
 ///
-/// SIGTERM finishes the requests under way. SIGHUP loads the model and the lists again.
+/// Ctrl-C or SIGTERM finishes the requests under way. SIGHUP, which Windows lacks, loads the model and the lists again.
 #[derive(Args)]
 pub(crate) struct Serve {
     /// A model made by `jerga train`, or a ready one: built-in or multilingual [default: built-in]

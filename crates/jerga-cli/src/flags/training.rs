@@ -38,7 +38,7 @@ pub(crate) struct TrainingFlags {
     /// Where to train; gpu needs a build with the feature cuda or wgpu
     #[arg(long, value_name = "DEVICE", default_value = "cpu")]
     device: Device,
-    /// Where to keep the encoder's states and a teacher's labels [default: ~/.cache/jerga]
+    /// Where to keep the encoder's states and a teacher's labels [default: jerga, in your cache folder]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
     /// The most that the cache may hold; 0 writes none

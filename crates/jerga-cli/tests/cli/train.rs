@@ -81,7 +81,7 @@ fn a_sweep_keeps_finished_runs_and_its_best_make_an_ensemble() {
     let runs = desk.ok(&format!("{sweep} --json")).json()["runs"].as_array().unwrap().clone();
     assert!(runs.len() == 4 && runs.is_sorted_by(|a, b| a["dev_f1"].as_f64() >= b["dev_f1"].as_f64()));
     let again = desk.ok(sweep);
-    assert!(!again.err.contains("loss") && again.out.contains("runs/crf-unigram_hidden-8-4.jerga"));
+    assert!(!again.err.contains("loss") && again.out.replace('\\', "/").contains("runs/crf-unigram_hidden-8-4.jerga"));
     desk.fails(&format!("{sweep} --seed 2"), "other data or settings");
     desk.fails(&format!("{sweep} --grid training.held_out=0.1,0.2"), "one value for all its runs");
 

@@ -22,9 +22,10 @@ pub struct Rows {
 impl Rows {
     /// Opens the file at `path`.
     pub fn open(path: &Path, encoding: Encoding) -> Result<Self, Error> {
-        let file = Place::path(path);
         #[cfg(feature = "containers")]
-        if ["xlsx", "ods"].contains(&&*detect::extension(file.name())) {
+        if let file = Place::path(path)
+            && ["xlsx", "ods"].contains(&&*detect::extension(file.name()))
+        {
             let workbook = std::fs::File::open(path).map_err(|error| file.error(error))?;
             return Ok(Self {
                 rows: Box::new(crate::formats::first_sheet(workbook, &file)?.into_iter().map(Ok)),

@@ -43,7 +43,8 @@ impl Cache {
     /// The default limit.
     pub const DEFAULT_MEGABYTES: u32 = 4000;
 
-    /// A cache of at most that many `megabytes` in `folder`, or else in `~/.cache/jerga`. With 0, nothing is written.
+    /// A cache of at most that many `megabytes` in `folder`, or else in `jerga` in the user's cache folder, such as
+    /// `~/.cache`. With 0, nothing is written.
     pub fn new(folder: Option<PathBuf>, megabytes: u32) -> Self {
         Self { folder: folder.unwrap_or_else(|| user_cache().join("jerga")), limit: u64::from(megabytes) * 1_000_000 }
     }

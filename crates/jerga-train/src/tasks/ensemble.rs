@@ -38,7 +38,11 @@ impl EnsembleConfig {
     fn files(&self) -> Result<Vec<PathBuf>, Error> {
         let output = self.output.canonicalize().ok();
         let is_model = |file: &PathBuf| {
-            file.extension().is_some_and(|extension| extension == "jerga") && file.canonicalize().ok() != output
+            // On a disk that is not its own, macOS puts a hidden `._NAME` beside each file.
+            let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
+            !is_hidden
+                && file.extension().is_some_and(|extension| extension == "jerga")
+                && file.canonicalize().ok() != output
         };
         let mut files = Vec::new();
         for path in &self.models {

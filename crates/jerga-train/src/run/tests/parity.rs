@@ -51,9 +51,9 @@ fn int8_moves_a_score_by_about_one_percent() {
 fn score_gaps(recipe: &Recipe, data: &TrainingData, precision: Precision) -> Vec<f32> {
     let mut run = start(recipe, data, 3);
     // Through a file, so that saving and loading are held to the same standard.
-    let file = tempfile::NamedTempFile::new().unwrap();
-    perturb(&mut run).save(file.path()).unwrap();
-    let predictor = Predictor::with_precision(Model::load(file.path()).unwrap(), precision);
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    perturb(&mut run).save(&file).unwrap();
+    let predictor = Predictor::with_precision(Model::load(&file).unwrap(), precision);
     let tags = &run.setup.networks[0].tags;
     let mut gaps = Vec::new();
     for (post, spans) in predictor.tag_documents(&data.train).into_iter().enumerate() {

@@ -2,6 +2,7 @@
 //!
 //! The command is promised. This library only lets the Python package hold it, and has no stable interface of its own.
 
+mod allocator;
 mod commands;
 pub mod embed;
 mod flags;

@@ -86,9 +86,26 @@ impl Transformer {
             Probe::Before(linear) if quantize_layers => quantize_linear(&mut weights, layer, linear, values),
             _ => {}
         });
-        if precision == Precision::Int8 && !weights.tensors.contains_key("pieces.scales") {
-            set_quantized(&mut weights, "pieces", (0..shape.pieces as u32).map(|piece| self.embedding(piece)));
+        if precision == Precision::Int8 {
+            self.quantize_pieces(&mut weights);
         }
         weights
+    }
+
+    /// Its [calibrated](Self::calibrated) weights, for layers that are to be trained and then saved in `precision`. The input
+    /// table is not trained, so it gets that precision now. In int8, the checkpoint's file need not stay mapped.
+    pub fn calibrated_for_tuning(&self, precision: Precision) -> Weights {
+        let mut weights = self.calibrated(Precision::F32);
+        if precision == Precision::Int8 {
+            self.quantize_pieces(&mut weights);
+            weights.tensors.values_mut().for_each(|tensor| *tensor = tensor.detached());
+        }
+        weights
+    }
+
+    fn quantize_pieces(&self, weights: &mut Weights) {
+        if !weights.tensors.contains_key("pieces.scales") {
+            set_quantized(weights, "pieces", (0..self.shape().pieces as u32).map(|piece| self.embedding(piece)));
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use jerga_kernels::transformer::{gelu, normalize};
+use jerga_kernels::transformer::{fast_gelu, gelu, normalize};
 use jerga_kernels::{Matrix, PackedMatrix, QuantizedMatrix, add_scaled};
 
 use crate::attention::attend;
@@ -13,7 +13,8 @@ use crate::{Error, Linear, Op, Pieces, Positions, RelativeTables, Shape, Weight,
 
 /// A linear map's matrix, packed for multiplication.
 enum Packed {
-    F32(PackedMatrix),
+    /// It is packed when first used. A layer that is fine-tuned never is.
+    F32(LazyLock<PackedMatrix, Box<dyn FnOnce() -> PackedMatrix + Send>>),
     Int8 {
         matrix: QuantizedMatrix,
         /// The gains that its input gets first, then the shifts.
@@ -31,7 +32,8 @@ impl Packed {
                 input_affine: weights.floats(&format!("{name}.input"), [2, inputs])?,
             },
             StoredMatrix { values, scales: None } => {
-                Self::F32(PackedMatrix::new(Matrix::new(&values.to_floats(), inputs).transposed()))
+                let pack = move || PackedMatrix::new(Matrix::new(&values.to_floats(), inputs).transposed());
+                Self::F32(LazyLock::new(Box::new(pack)))
             }
         })
     }
@@ -86,16 +88,19 @@ impl Layer {
         shape: &Shape,
         observe: &mut dyn FnMut(Probe, &[f32]),
     ) -> Vec<f32> {
-        for &op in ops {
+        let mut ops = ops.iter().peekable();
+        while let Some(&op) = ops.next() {
             match op {
                 Op::Linear(linear) => {
                     observe(Probe::Before(linear), &rows);
                     let bias = &self.vectors[&Weight::Bias(linear)];
                     rows = Cow::Owned(match &self.matrices[&linear] {
                         Packed::F32(matrix) => matrix.apply(Matrix::new(&rows, linear.shape(shape)[1]), Some(bias)),
-                        Packed::Int8 { matrix, input_affine } => {
-                            matrix.apply(&rows, Some(input_affine), bias, |value| value)
-                        }
+                        // The activation is applied while each part of the product is in the nearest cache.
+                        Packed::Int8 { matrix, input_affine } => match ops.next_if(|op| matches!(op, Op::Gelu)) {
+                            Some(_) => matrix.apply(&rows, Some(input_affine), bias, fast_gelu),
+                            None => matrix.apply(&rows, Some(input_affine), bias, |value| value),
+                        },
                     });
                 }
                 Op::SelfAttention => rows = self.attend(rows.to_mut(), lengths, shape).into(),
@@ -179,6 +184,15 @@ impl Transformer {
             layers: (0..shape.layers).map(|layer| Layer::new(&weights, layer)).collect::<Result<_, _>>()?,
             weights,
         })
+    }
+
+    /// Packs now what would be packed on first use.
+    pub fn pack(&self) {
+        for packed in self.layers.iter().flat_map(|layer| layer.matrices.values()) {
+            if let Packed::F32(matrix) = packed {
+                LazyLock::force(matrix);
+            }
+        }
     }
 
     /// What it was made from.

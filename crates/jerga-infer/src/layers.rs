@@ -28,9 +28,8 @@ pub(crate) trait Layers: Send + Sync {
     fn scores(&self, input: &LayerInput<'_>, cache: &mut WordCache) -> Rows;
 }
 
-/// What the context sources add to the first layer's gates, if there are any.
-fn context_gates(weights: &[PackedMatrix], features: &[&Rows]) -> Option<Vec<f32>> {
-    let each = weights.iter().zip(features).map(|(weights, features)| weights.apply(features.matrix(), None));
+/// What the context sources add to the first layer's gates, if there are any. `each` is what one adds.
+fn context_gates(each: impl Iterator<Item = Vec<f32>>) -> Option<Vec<f32>> {
     each.reduce(|mut sum, gates| {
         add_scaled(&mut sum, 1.0, &gates);
         sum
@@ -42,7 +41,7 @@ pub(crate) struct Int8Layers {
     /// From a word's vector to the gates of all layers, the lowest first.
     word_weights: QuantizedMatrix,
     bias: Vec<f32>,
-    context_weights: Vec<PackedMatrix>,
+    context_weights: Vec<QuantizedMatrix>,
     lstms: Vec<int8::BiLstm>,
     relu: bool,
     output: QuantizedMatrix,
@@ -71,10 +70,7 @@ impl Int8Layers {
         Self {
             word_weights: quantized(of_all_layers(Parameter::LayerWords)),
             bias: of_all_layers(Parameter::LayerBias).values,
-            context_weights: context
-                .iter()
-                .map(|&weights| PackedMatrix::new(arranged(member, weights).matrix()))
-                .collect(),
+            context_weights: context.iter().map(|&weights| quantized(arranged(member, weights))).collect(),
             lstms: description.hidden.iter().enumerate().map(lstm).collect(),
             relu: description.relu,
             output: quantized(member.matrix(Parameter::Scores)),
@@ -93,7 +89,9 @@ impl Layers for Int8Layers {
         };
         let symbols = input.packing.pack(cache.rows_of(input.forms, gates_of));
         let mut table = cache.rows();
-        let mut context = context_gates(&self.context_weights, input.context);
+        let mut context = context_gates(self.context_weights.iter().zip(input.context).map(|(weights, features)| {
+            weights.apply(&features.values, None, &vec![0.0; weights.columns()], |value| value)
+        }));
         let mut states = int8::States::new(input.packing, self.lstms.iter().map(int8::BiLstm::width).sum());
         for lstm in &self.lstms {
             // Only the first layer has context sources.
@@ -110,14 +108,13 @@ impl Layers for Int8Layers {
 /// The same layers with no quantisation and no cache. They are slow, and show what int8 costs.
 pub(crate) struct F32Layers {
     member: Member,
-    context_weights: Vec<PackedMatrix>,
+    context: Vec<Parameter>,
 }
 
 impl F32Layers {
     /// `context` has the parameter of each context source.
     pub(crate) fn new(member: &Member, context: &[Parameter]) -> Self {
-        let context_weights = context.iter().map(|&weights| PackedMatrix::new(member.matrix(weights).matrix()));
-        Self { member: member.clone(), context_weights: context_weights.collect() }
+        Self { member: member.clone(), context: context.to_vec() }
     }
 
     fn multiply(&self, input: &Rows, weights: Parameter, bias: Option<&[f32]>) -> Rows {
@@ -140,7 +137,10 @@ impl Layers for F32Layers {
             let bias = self.member.matrix(Parameter::LayerBias(layer)).values;
             let table = self.multiply(&vectors, Parameter::LayerWords(layer), Some(&bias));
             let context = match layer {
-                0 => context_gates(&self.context_weights, input.context),
+                0 => {
+                    let sources = self.context.iter().zip(input.context);
+                    context_gates(sources.map(|(&weights, features)| self.multiply(features, weights, None).values))
+                }
                 _ => Some(self.multiply(&Rows::concat(&states), Parameter::LayerShortcut(layer), None).values),
             };
             let inputs = lstm::Inputs {

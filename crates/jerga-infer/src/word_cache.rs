@@ -14,11 +14,15 @@ const MAX_CREDIT: u8 = 7;
 /// More words than this would seldom be used again.
 const MAX_WORDS: usize = 1 << 15;
 
-struct Slot {
-    key: u128,
+/// A hash of 128 bits. In this form it takes less room in a map.
+type Key = [u32; 4];
+
+/// How a row has been used. It is small, because each look-up writes to it.
+#[derive(Clone, Copy)]
+struct Usage {
     credit: u8,
-    /// The batch that last used the slot. The current batch's slots are never given away.
-    batch: u64,
+    /// The batch that last used the row. The current batch's rows are never given away.
+    batch: u32,
 }
 
 /// A table of bounded size with a row for each word, emptied by a clock sweep.
@@ -26,18 +30,29 @@ pub(crate) struct WordCache {
     width: usize,
     capacity: usize,
     rows: Vec<i16>,
-    slots: Vec<Slot>,
+    usage: Vec<Usage>,
+    /// Each row's key.
+    keys: Vec<Key>,
     /// By hash, so that a long word takes no more room than a short one.
-    rows_by_key: HashMap<u128, u32, RandomState>,
+    rows_by_key: HashMap<Key, u32, RandomState>,
     hand: usize,
-    batch: u64,
+    batch: u32,
 }
 
 impl WordCache {
     pub(crate) fn new(width: usize, bytes: usize) -> Self {
         let capacity = (bytes / (width.max(1) * size_of::<i16>())).clamp(BATCH_TOKENS, MAX_WORDS);
         let rows = Vec::with_capacity(capacity * width);
-        Self { width, capacity, rows, slots: Vec::new(), rows_by_key: HashMap::default(), hand: 0, batch: 0 }
+        Self {
+            width,
+            capacity,
+            rows,
+            usage: Vec::new(),
+            keys: Vec::new(),
+            rows_by_key: HashMap::default(),
+            hand: 0,
+            batch: 0,
+        }
     }
 
     /// The rows, one every `width` values.
@@ -47,24 +62,25 @@ impl WordCache {
 
     /// The row of each of a batch's `forms`. `compute` makes the rows that are missing.
     pub(crate) fn rows_of(&mut self, forms: &[Cow<'_, str>], compute: impl FnOnce(&[&str]) -> Vec<i16>) -> Vec<u32> {
-        self.batch += 1;
+        self.batch = self.batch.wrapping_add(1);
         let mut missing_forms = Vec::new();
         let mut missing_rows = Vec::new();
-        // With the keys at hand, one look-up need not wait for the last one's memory.
-        let keys: Vec<u128> = forms.iter().map(|form| xxh3_128(form.as_bytes())).collect();
+        // In passes of their own, one look-up need not wait for the last one's memory.
+        let keys: Vec<Key> = forms.iter().map(|form| bytemuck::cast(xxh3_128(form.as_bytes()))).collect();
+        let known: Vec<Option<u32>> = keys.iter().map(|key| self.rows_by_key.get(key).copied()).collect();
+        for &row in known.iter().flatten() {
+            let usage = &mut self.usage[row as usize];
+            *usage = Usage { credit: MAX_CREDIT.min(usage.credit + 1), batch: self.batch };
+        }
         let mut rows = Vec::with_capacity(forms.len());
-        for (key, form) in keys.into_iter().zip(forms) {
-            if let Some(&row) = self.rows_by_key.get(&key) {
-                let slot = &mut self.slots[row as usize];
-                slot.credit = MAX_CREDIT.min(slot.credit + 1);
-                slot.batch = self.batch;
-                rows.push(row);
-            } else {
+        for ((key, form), known) in keys.into_iter().zip(forms).zip(known) {
+            // A new word may come twice in its batch.
+            rows.push(known.or_else(|| self.rows_by_key.get(&key).copied()).unwrap_or_else(|| {
                 let row = self.claim(key);
                 missing_forms.push(&**form);
                 missing_rows.push(row);
-                rows.push(row as u32);
-            }
+                row as u32
+            }));
         }
         if !missing_forms.is_empty() {
             for (row, values) in missing_rows.into_iter().zip(compute(&missing_forms).chunks(self.width)) {
@@ -78,20 +94,22 @@ impl WordCache {
     }
 
     /// A row for `key`: a new one, or that of a word that has gone unused.
-    fn claim(&mut self, key: u128) -> usize {
-        let fresh = Slot { key, credit: 0, batch: self.batch };
-        let row = if self.slots.len() < self.capacity {
-            self.slots.push(fresh);
-            self.slots.len() - 1
+    fn claim(&mut self, key: Key) -> usize {
+        let fresh = Usage { credit: 0, batch: self.batch };
+        let row = if self.keys.len() < self.capacity {
+            self.usage.push(fresh);
+            self.keys.push(key);
+            self.keys.len() - 1
         } else {
             loop {
                 self.hand = (self.hand + 1) % self.capacity;
-                let slot = &mut self.slots[self.hand];
-                if slot.batch != self.batch && slot.credit == 0 {
-                    self.rows_by_key.remove(&std::mem::replace(slot, fresh).key);
+                let usage = &mut self.usage[self.hand];
+                if usage.batch != self.batch && usage.credit == 0 {
+                    *usage = fresh;
+                    self.rows_by_key.remove(&std::mem::replace(&mut self.keys[self.hand], key));
                     break self.hand;
                 }
-                slot.credit = slot.credit.saturating_sub(1);
+                usage.credit = usage.credit.saturating_sub(1);
             }
         };
         self.rows_by_key.insert(key, row as u32);

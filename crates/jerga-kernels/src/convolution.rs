@@ -1,9 +1,9 @@
 //! A convolution over symbols, with ReLU and max-pooling.
 
-use crate::vector::vectorized;
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, SimdOp};
 
-/// How many filters are run together.
-const LANES: usize = 16;
+use crate::vector::{load, store};
 
 /// Filters, each `width` symbols wide, over sequences that are all `length` symbols long.
 #[derive(Clone, Copy)]
@@ -24,51 +24,61 @@ impl Convolution<'_> {
 
     /// `[sequences, filters]`: each filter's largest output, and where in `symbols` the first window that gives it starts.
     pub fn pool(&self, symbols: &[u32]) -> (Vec<f32>, Vec<u32>) {
-        let filters = self.bias.len();
-        let size = symbols.len() / self.length * self.bias.len();
-        // The last filters' lanes run on into other values, whose results are dropped.
-        let [contributions, bias] = [self.contributions, self.bias].map(|values| [values, &[0.0; LANES]].concat());
-        let lanes =
-            |values: &[f32], at: usize| -> [f32; LANES] { values[at..].first_chunk().copied().unwrap_or_default() };
-        let mut outputs = Vec::with_capacity(size);
-        let mut starts = Vec::with_capacity(size);
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut windows: Vec<(u32, &[u32])> = Vec::with_capacity(self.length);
-                for (first, sequence) in (0u32..).step_by(self.length).zip(symbols.chunks(self.length)) {
-                    // In padding, and in a run of one case, a window repeats the last.
-                    windows.clear();
-                    windows.extend((first..).zip(sequence.windows(self.width)));
-                    windows.dedup_by(|a, b| a.1.iter().zip(b.1).all(|(a, b)| a == b));
-                    for filter in (0..filters).step_by(LANES) {
-                        let mut largest = [0.0; LANES];
-                        let mut best = [Self::NO_WINDOW; LANES];
-                        for &(start, window) in &windows {
-                            let mut sums = lanes(&bias, filter);
-                            for (place, &symbol) in window.iter().enumerate() {
-                                let contributions = lanes(&contributions, self.offset(symbol, place) + filter);
-                                for lane in 0..LANES {
-                                    sums[lane] += contributions[lane];
-                                }
-                            }
-                            for lane in 0..LANES {
-                                let is_larger = sums[lane] > largest[lane];
-                                best[lane] = if is_larger { start } else { best[lane] };
-                                largest[lane] = if is_larger { sums[lane] } else { largest[lane] };
-                            }
-                        }
-                        outputs.extend_from_slice(&largest[..LANES.min(filters - filter)]);
-                        starts.extend_from_slice(&best[..LANES.min(filters - filter)]);
-                    }
-                }
-            },
-        );
-        (outputs, starts)
+        Pool { convolution: *self, symbols }.dispatch()
     }
 
     /// Where in `contributions` the values of `symbol` at one `place` of a window start.
     pub fn offset(&self, symbol: u32, place: usize) -> usize {
         (symbol as usize * self.width + place) * self.bias.len()
+    }
+}
+
+struct Pool<'a> {
+    convolution: Convolution<'a>,
+    symbols: &'a [u32],
+}
+
+impl SimdOp for Pool<'_> {
+    type Output = (Vec<f32>, Vec<u32>);
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) -> Self::Output {
+        let ops = isa.f32();
+        let Self { convolution: convolution @ Convolution { contributions, bias, width, length }, symbols } = self;
+        let filters = bias.len();
+        let mut outputs = vec![0.0; symbols.len() / length * filters];
+        // The bits of whole numbers, which are only ever selected.
+        let mut starts = vec![0.0; outputs.len()];
+        let mut window_starts = Vec::with_capacity(length);
+        let mut offsets = Vec::with_capacity(length * width);
+        let rows = outputs.chunks_exact_mut(filters).zip(starts.chunks_exact_mut(filters));
+        for ((first, sequence), (outputs, starts)) in (0u32..).step_by(length).zip(symbols.chunks(length)).zip(rows) {
+            window_starts.clear();
+            offsets.clear();
+            for (start, window) in sequence.windows(width).enumerate() {
+                // In padding, and in a run of one case, a window repeats the last.
+                if start == 0 || window.iter().any(|&symbol| symbol != sequence[start - 1]) {
+                    window_starts.push(f32::from_bits(first + start as u32));
+                    offsets.extend(window.iter().enumerate().map(|(place, &symbol)| convolution.offset(symbol, place)));
+                }
+            }
+            // The last filters' lanes run on into other values, whose results are dropped.
+            for filter in (0..filters).step_by(ops.len()) {
+                let bias = load(isa, bias, filter);
+                let mut largest = ops.zero();
+                let mut best = ops.splat(f32::from_bits(Convolution::NO_WINDOW));
+                for (&start, offsets) in window_starts.iter().zip(offsets.chunks_exact(width)) {
+                    let mut sums = bias;
+                    for offset in offsets {
+                        sums = ops.add(sums, load(isa, contributions, offset + filter));
+                    }
+                    best = ops.select(ops.splat(start), best, ops.gt(sums, largest));
+                    largest = ops.max(sums, largest);
+                }
+                store(isa, largest, outputs, filter);
+                store(isa, best, starts, filter);
+            }
+        }
+        (outputs, starts.into_iter().map(f32::to_bits).collect())
     }
 }

@@ -6,6 +6,7 @@
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
 pub mod adam;
+pub mod attention;
 pub mod convolution;
 pub mod crf;
 pub mod lstm;

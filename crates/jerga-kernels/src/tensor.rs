@@ -26,7 +26,12 @@ const _: () = assert!(cfg!(target_endian = "little"), "tensors are saved as they
 impl Tensor {
     /// The array of `bytes`.
     pub fn new(dtype: Dtype, shape: Vec<usize>, bytes: Vec<u8>) -> Self {
-        Self { dtype, shape, range: 0..bytes.len(), storage: Arc::new(bytes) }
+        Self::in_storage(dtype, shape, Arc::new(bytes))
+    }
+
+    /// The array that fills `storage`.
+    pub fn in_storage(dtype: Dtype, shape: Vec<usize>, storage: Storage) -> Self {
+        Self { dtype, shape, range: 0..(*storage).as_ref().len(), storage }
     }
 
     /// A copy of `values`.

@@ -1,15 +1,16 @@
 //! The container that models, checkpoints and cached results are saved in: a safetensors file with a JSON header
 //! and a checksum over everything.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use jerga_corpus::files::write_atomically;
 use jerga_kernels::{Storage, Tensor};
-use safetensors::tensor::Metadata;
+use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -75,6 +76,33 @@ pub fn format_version(file: impl Read) -> Option<u64> {
     read_header::<Versioned<()>>(file).map(|header| header.format_version)
 }
 
+/// What `safetensors::serialize` gives, without its copy of every tensor in memory.
+fn write_safetensors(
+    file: impl Write,
+    keys: HashMap<String, String>,
+    mut tensors: Vec<(&str, &Tensor)>,
+) -> io::Result<()> {
+    // The widest types come first, so that each tensor is aligned.
+    tensors.sort_by_key(|&(name, tensor)| (Reverse(tensor.dtype()), name));
+    let mut end = 0;
+    let described = |&(name, tensor): &(&str, &Tensor)| {
+        let start = end;
+        end += tensor.bytes().len();
+        (
+            name.to_owned(),
+            TensorInfo { dtype: tensor.dtype(), shape: tensor.shape().to_vec(), data_offsets: (start, end) },
+        )
+    };
+    let metadata = Metadata::new(Some(keys), tensors.iter().map(described).collect()).map_err(io::Error::other)?;
+    let mut json = serde_json::to_vec(&metadata)?;
+    json.resize(json.len().next_multiple_of(LENGTH_BYTES), b' ');
+    let mut file = BufWriter::new(file);
+    file.write_all(&(json.len() as u64).to_le_bytes())?;
+    file.write_all(&json)?;
+    tensors.iter().try_for_each(|(_, tensor)| file.write_all(tensor.bytes()))?;
+    file.flush()
+}
+
 impl<H: Serialize> Archive<H> {
     /// Writes the file whole, or leaves what was at `path` untouched.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
@@ -82,8 +110,7 @@ impl<H: Serialize> Archive<H> {
             let header = serde_json::to_string(&Versioned { format_version: FORMAT_VERSION, header: &self.header })?;
             let sum = Tensor::new(Dtype::U8, vec![16], checksum(&header, &self.tensors).to_vec());
             let tensors = self.tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).chain([(CHECKSUM, &sum)]);
-            let metadata = HashMap::from([(HEADER_KEY.to_owned(), header)]);
-            file.write_all(&safetensors::serialize(tensors, Some(metadata)).map_err(io::Error::other)?)
+            write_safetensors(file, HashMap::from([(HEADER_KEY.to_owned(), header)]), tensors.collect())
         };
         write_atomically(path, write).map_err(|error| Cause::Io(error).at(path))
     }
@@ -134,5 +161,21 @@ impl<H> Archive<H> {
     pub(crate) fn tensor(&self, name: &str, dtype: Dtype, rank: usize) -> Result<Tensor, Damage> {
         let tensor = self.tensors.get(name).filter(|tensor| tensor.dtype() == dtype && tensor.shape().len() == rank);
         tensor.cloned().ok_or_else(|| Damage::MissingTensor(name.to_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bytes_are_those_that_the_safetensors_library_writes() {
+        let bytes = Tensor::new(Dtype::U8, vec![3], vec![1, 2, 3]);
+        let floats = Tensor::from_floats(&[0.5, -2.0], &[1, 2]);
+        let tensors = vec![("b", &bytes), ("z", &floats), ("a", &bytes)];
+        let keys = HashMap::from([(HEADER_KEY.to_owned(), "{}".to_owned())]);
+        let mut written = Vec::new();
+        write_safetensors(&mut written, keys.clone(), tensors.clone()).unwrap();
+        assert_eq!(written, safetensors::serialize(tensors, Some(keys)).unwrap());
     }
 }

@@ -176,6 +176,11 @@ impl Model {
         self.members.iter().flat_map(|member| member.tags.labels()).cloned().collect()
     }
 
+    /// Whether it gives `label` only when asked to.
+    pub fn is_optional(&self, label: &Label) -> bool {
+        self.first().featurizer.description.optional_labels.contains(label)
+    }
+
     /// The same model, in which every member that has the transformer of `cached` has its cached states too.
     #[must_use]
     pub fn with_cached_states(mut self, cached: &Encoder) -> Self {
@@ -213,11 +218,9 @@ impl Model {
     pub fn build_indexes(&self) {
         for member in &self.members {
             let pieces = member.featurizer.tables.iter().filter(|table| table.has_pieces()).map(|table| table.words());
-            let statistics = member.featurizer.splitter.rules().map(|rules| rules.words.words());
-            pieces
-                .chain(statistics)
-                .chain(member.lexicon.iter().map(Lexicon::words))
-                .for_each(|words| words.build_trie());
+            pieces.chain(member.lexicon.iter().map(Lexicon::words)).for_each(|words| words.build_trie());
+            member.featurizer.splitter.rules().iter().for_each(|rules| rules.words.build_indexes());
+            member.featurizer.encoder.iter().for_each(|encoder| encoder.transformer().pack());
         }
     }
 }

@@ -133,8 +133,8 @@ impl Info {
             Some(ready) => (ready.bytes().len() as u64, format_version(ready.bytes())),
             None => (path.metadata()?.len(), format_version(File::open(&path)?)),
         };
-        let is_optional = |label: &Label| model.first().featurizer().description.optional_labels.contains(label);
-        let (optional, usual): (Vec<Label>, Vec<Label>) = model.labels().into_iter().partition(is_optional);
+        let (optional, usual): (Vec<Label>, Vec<Label>) =
+            model.labels().into_iter().partition(|label| model.is_optional(label));
         let members: Vec<Value> = model.members().iter().map(member_json).collect();
         if self.recipe {
             let recipe = Recipe::of(model.first(), &Place::path(&path))?;

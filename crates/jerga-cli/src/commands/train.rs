@@ -7,7 +7,7 @@ use clap::Args;
 use jerga_train::{Monitor, Trainer};
 
 use crate::flags::TrainingFlags;
-use crate::{Status, output, progress, scores};
+use crate::{Status, allocator, output, progress, scores};
 
 /// Train a model on labelled posts
 ///
@@ -45,6 +45,7 @@ impl Train {
 
     /// `print` is given the scores of any folds.
     pub(crate) fn execute(self, monitor: &Monitor<'_>, print: impl FnOnce(&str) -> Result<()>) -> Result<()> {
+        allocator::keep_freed_memory();
         let mut config = self.training.config(self.train);
         config.output = self.output;
         config.resume = self.resume;

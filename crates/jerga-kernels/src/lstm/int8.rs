@@ -6,7 +6,7 @@
 
 use super::steps;
 use crate::quantized::{Grid, PANEL, largest_byte, nearest};
-use crate::vector::{prefetch, within};
+use crate::vector::{prefetch, vectorized, within};
 use crate::{Packing, QuantizedMatrix};
 
 /// The units that one panel holds the gates of.
@@ -49,6 +49,12 @@ pub struct Inputs<'a> {
     pub context: Option<&'a [f32]>,
 }
 
+/// The grid that all states are rounded to.
+fn state_grid() -> Grid {
+    let reach = largest_byte() / 2;
+    Grid { step: 1.0 / f32::from(reach), zero: reach }
+}
+
 /// The states of all layers side by side, the lowest first, for each row of a batch.
 pub struct States<'a> {
     packing: &'a Packing,
@@ -62,9 +68,7 @@ pub struct States<'a> {
 impl<'a> States<'a> {
     /// Room for layers whose [widths](BiLstm::width) add up to `width`.
     pub fn new(packing: &'a Packing, width: usize) -> Self {
-        let reach = largest_byte() / 2;
-        let grid = Grid { step: 1.0 / f32::from(reach), zero: reach };
-        Self { packing, bytes: vec![0; packing.rows() * width], width, top: 0..0, grid }
+        Self { packing, bytes: vec![0; packing.rows() * width], width, top: 0..0, grid: state_grid() }
     }
 
     /// `[rows, width]`
@@ -87,6 +91,8 @@ impl<'a> States<'a> {
 pub struct BiLstm {
     hidden: usize,
     weights: [QuantizedMatrix; 2],
+    /// For each direction and panel: from a sum of products to what it adds to a gate, in fixed point.
+    scales: [Vec<[f32; PANEL]>; 2],
 }
 
 impl BiLstm {
@@ -98,7 +104,10 @@ impl BiLstm {
             let rows = arrange(&lower.chain([own]).collect::<Vec<_>>().concat(), hidden);
             QuantizedMatrix::from_floats(&rows, 4 * hidden.next_multiple_of(UNITS))
         });
-        Self { hidden, weights }
+        let factor = state_grid().step / FIXED_POINT_STEP;
+        let scaled = |scales: &[f32; PANEL]| scales.map(|scale| scale * factor);
+        let scales = weights.each_ref().map(|weights| weights.scales().iter().map(scaled).collect());
+        Self { hidden, weights, scales }
     }
 
     /// The size of both directions' states.
@@ -119,11 +128,12 @@ impl BiLstm {
         let panels = self.gates() / 2 / PANEL;
         let stride = self.weights[0].stride();
         let table = inputs.table.as_chunks::<PANEL>().0;
-        let mut next = vec![[0; UNITS]; packing.sequences() * panels];
-        for (direction, weights) in self.weights.iter().enumerate() {
+        let mut outputs = vec![[0.0; UNITS]; packing.sequences() * panels];
+        let mut next = vec![0; outputs.len() * UNITS];
+        for (direction, (weights, scales)) in self.weights.iter().zip(&self.scales).enumerate() {
             // A sequence that has not started yet, going right to left, still has its zeros here.
             let mut left = vec![grid.zero; packing.sequences() * stride];
-            let mut cells = vec![[0.0; UNITS]; next.len()];
+            let mut cells = vec![[0.0; UNITS]; outputs.len()];
             let contributions =
                 |symbol: u32, panel| &table[symbol as usize * (inputs.stride / PANEL) + direction * panels + panel];
             let mut steps = steps(packing, direction).map(|step| packing.step(step)).peekable();
@@ -135,28 +145,34 @@ impl BiLstm {
                 }
                 weights.multiply(
                     &left[..rows.len() * stride],
-                    |_| grid,
+                    |_| grid.zero,
                     #[inline(always)]
-                    |slot, panel, products| {
+                    |slot, panel, mut gates| {
                         // The table is far larger than the caches.
                         coming.get(slot).into_iter().for_each(|&symbol| prefetch(contributions(symbol, panel)));
                         let at = slot * panels + panel;
-                        let mut gates = *products;
-                        for (gate, &contribution) in gates.iter_mut().zip(contributions(symbols[slot], panel)) {
-                            *gate = f32::from(contribution).mul_add(FIXED_POINT_STEP, *gate);
+                        let (scales, contributions) = (&scales[panel], contributions(symbols[slot], panel));
+                        for column in 0..PANEL {
+                            gates[column] = gates[column].mul_add(scales[column], f32::from(contributions[column]));
                         }
                         if let Some(context) = inputs.context {
                             let context =
                                 &context.as_chunks::<PANEL>().0[(2 * (rows.start + slot) + direction) * panels + panel];
                             for (gate, contribution) in gates.iter_mut().zip(context) {
-                                *gate += contribution;
+                                *gate = contribution.mul_add(1.0 / FIXED_POINT_STEP, *gate);
                             }
                         }
-                        (cells[at], next[at]) = update(gates, cells[at], grid);
+                        (cells[at], outputs[at]) = update(gates, cells[at]);
                     },
                 );
-                for (row, (left, next)) in rows.zip(left.chunks_mut(stride).zip(next.chunks(panels))) {
-                    let next = &next.as_flattened()[..self.hidden];
+                set_states(
+                    &mut next[..rows.len() * panels * UNITS],
+                    cells.as_flattened(),
+                    outputs.as_flattened(),
+                    grid,
+                );
+                for (row, (left, next)) in rows.zip(left.chunks_mut(stride).zip(next.chunks(panels * UNITS))) {
+                    let next = &next[..self.hidden];
                     left[below..][..self.hidden].copy_from_slice(next);
                     states.bytes[row * states.width + below + direction * self.hidden..][..self.hidden]
                         .copy_from_slice(next);
@@ -167,39 +183,71 @@ impl BiLstm {
     }
 }
 
-/// A numerator and a denominator, whose ratio is within 1e-4, by Lambert's continued fraction. It takes no exponential.
-#[inline(always)]
-fn tanh(x: f32) -> (f32, f32) {
-    let x = within(x, -4.97, 4.97);
-    let square = x * x;
-    let above = (square + 378.0).mul_add(square, 17_325.0).mul_add(square, 135_135.0);
-    (x * above, square.mul_add(28.0, 3150.0).mul_add(square, 62_370.0).mul_add(square, 135_135.0))
+/// `factor × above / below`
+struct Fraction {
+    factor: f32,
+    above: f32,
+    below: f32,
 }
 
-/// Twice the sigmoid, in the same form.
-#[inline(always)]
-fn gate(x: f32) -> (f32, f32) {
-    let (above, below) = tanh(0.5 * x);
-    (above + below, below)
-}
-
-/// The next cells and states of a panel's units. Division is slow, so fractions are multiplied first.
-#[inline(always)]
-fn update(gates: [f32; PANEL], mut cells: [f32; UNITS], grid: Grid) -> ([f32; UNITS], [u8; UNITS]) {
-    let mut states = [0; UNITS];
-    let reach = f32::from(grid.zero);
-    for unit in 0..UNITS {
-        let input = gate(gates[unit]);
-        let forget = gate(gates[UNITS + unit]);
-        let new = tanh(gates[2 * UNITS + unit]);
-        let added = (input.0 * new.0, input.1 * new.1);
-        cells[unit] = (forget.0 * added.1).mul_add(cells[unit], added.0 * forget.1) / (2.0 * forget.1 * added.1);
-        let output = gate(gates[3 * UNITS + unit]);
-        let cell = tanh(cells[unit]);
-        let doubled = output.0 * cell.0 / (output.1 * cell.1);
-        states[unit] = nearest(doubled.mul_add(0.5 * reach, reach), 0.0, 2.0 * reach) as u8;
+impl Fraction {
+    /// The numerator of this fraction plus 1.
+    #[inline(always)]
+    fn above_plus_one(&self) -> f32 {
+        self.above.mul_add(self.factor, self.below)
     }
-    (cells, states)
+}
+
+/// The hyperbolic tangent of `x / one`, within 1.1e-3, which is a small part of a state's step. It is the minimax fit of a cubic
+/// over a quartic, and takes no exponential. `one` is a constant, so it costs nothing.
+#[inline(always)]
+fn tanh(x: f32, one: f32) -> Fraction {
+    let x = within(x, -3.5888 * one, 3.5888 * one);
+    let square = x * x;
+    let unit = one * one;
+    Fraction {
+        factor: 11.473_542 * one,
+        above: x * (square + 10.850_345 * unit),
+        below: (square + 53.434_386 * unit).mul_add(square, 124.061_94 * unit * unit),
+    }
+}
+
+/// The next cells of a panel's units and twice their output gates, from their `gates` in fixed point. A sigmoid is
+/// `(tanh(x / 2) + 1) / 2`.
+#[inline(always)]
+fn update(gates: [f32; PANEL], mut cells: [f32; UNITS]) -> ([f32; UNITS], [f32; UNITS]) {
+    const ONE: f32 = 1.0 / FIXED_POINT_STEP;
+    let mut outputs = [0.0; UNITS];
+    for unit in 0..UNITS {
+        let input = tanh(gates[unit], 2.0 * ONE);
+        let forget = tanh(gates[UNITS + unit], 2.0 * ONE);
+        let new = tanh(gates[2 * UNITS + unit], ONE);
+        let output = tanh(gates[3 * UNITS + unit], 2.0 * ONE);
+        // Division is slow, so fractions are multiplied first.
+        let added = input.above_plus_one() * new.above / (input.below * new.below);
+        let kept = forget.above_plus_one() * cells[unit] / forget.below;
+        cells[unit] = 0.5 * added.mul_add(new.factor, kept);
+        outputs[unit] = output.above_plus_one() / output.below;
+    }
+    (cells, outputs)
+}
+
+/// Sets `states` from what [`update`] gave. In one pass with that, the chain of dependent steps would keep the core waiting.
+fn set_states(states: &mut [u8], cells: &[f32], outputs: &[f32], grid: Grid) {
+    let reach = f32::from(grid.zero);
+    vectorized(
+        #[inline(always)]
+        || {
+            for (state, (&cell, output)) in states.iter_mut().zip(cells.iter().zip(outputs)) {
+                let cell = tanh(cell, 1.0);
+                *state = nearest(
+                    (output * cell.above / cell.below).mul_add(0.5 * cell.factor * reach, reach),
+                    0.0,
+                    2.0 * reach,
+                ) as u8;
+            }
+        },
+    );
 }
 
 #[cfg(test)]
@@ -242,6 +290,10 @@ mod tests {
 
     #[test]
     fn tanh_is_near_the_librarys() {
-        assert!((-2000..2000).map(|x| x as f32 / 100.0).all(|x| (tanh(x).0 / tanh(x).1 - x.tanh()).abs() < 1.1e-4));
+        for x in (-2000..2000).map(|x| x as f32 / 100.0) {
+            let Fraction { factor, above, below } = tanh(512.0 * x, 512.0);
+            let found = factor * above / below;
+            assert!((found - x.tanh()).abs() < 1.1e-3 && found.abs() <= 1.0, "{x}");
+        }
     }
 }

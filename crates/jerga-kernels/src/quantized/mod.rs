@@ -5,7 +5,7 @@ mod paired;
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 
-use std::borrow::Cow;
+use std::mem::MaybeUninit;
 
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, PackedBMatrix};
 use rten_simd::SimdOp;
@@ -13,7 +13,7 @@ use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 use serde::{Deserialize, Serialize};
 
-use crate::vector::{vectorized, within};
+use crate::vector::{prefetch, vectorized, within};
 
 thread_local! {
     static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
@@ -22,8 +22,11 @@ thread_local! {
 /// How many columns of a product are handed on together.
 pub(crate) const PANEL: usize = 64;
 
-/// The most bytes of a row that a kernel takes at a time.
-const STEP: usize = 8;
+/// The room for a product's row is fetched this many rows before it is written.
+const ROWS_AHEAD: usize = 6;
+
+/// A row's length is padded to a multiple of this.
+const STEP: usize = 4;
 
 /// The whole number from `least` to `most` that is nearest to `value`, in the low 16 bits. Unlike a cast, it vectorises.
 #[inline(always)]
@@ -53,6 +56,21 @@ pub fn quantize(row: &[f32], bytes: &mut Vec<u8>) -> f32 {
     let scale = most.max(-least) / 127.0;
     round(row, scale, bytes);
     scale
+}
+
+/// The kernel for CPUs without VNNI is fastest on weights of a limited norm, so there a column may be rounded a little more
+/// coarsely. That adds less error than the left side's seven bits do. These limits suit the inputs that were measured: a
+/// transformer's, whose weights come rounded, and an LSTM's states, which fill more of their range.
+const MAX_STORED_NORM: f32 = 215.0;
+const MAX_NORM: f32 = 160.0;
+
+/// By what factor the bytes of `column` must shrink to have a norm within `limit`, if they must on this CPU.
+fn excess(#[allow(unused_variables)] column: &[u8], #[allow(unused_variables)] limit: f32) -> Option<f32> {
+    #[cfg(target_arch = "x86_64")]
+    if largest_byte() == 127 {
+        return Some(paired::largest_norm(column) / limit).filter(|&excess| excess > 1.01);
+    }
+    None
 }
 
 /// The largest byte that the left side of a product may have. Without VNNI, a pair of products is summed in 16 bits.
@@ -90,12 +108,13 @@ enum Packed {
 }
 
 impl Packed {
-    fn new(columns: &[u8], depth: usize) -> Self {
+    /// `columns` are whole panels, of which the first `width` columns count.
+    fn new(columns: &[u8], depth: usize, #[allow(unused_variables)] width: usize) -> Self {
         #[cfg(target_arch = "x86_64")]
         if let Some(panels) = vnni::Panels::new(columns, depth) {
             return Self::Vnni(panels);
         } else if largest_byte() == 127
-            && let Some(panels) = paired::Panels::new(columns, depth)
+            && let Some(panels) = paired::Panels::new(&columns[..width * depth], depth)
         {
             return Self::Paired(panels);
         }
@@ -121,20 +140,26 @@ pub struct QuantizedMatrix {
 impl QuantizedMatrix {
     /// Packs `columns`, which lie one after another, each as [`quantize`] left it.
     pub fn new(columns: &[u8], scales: Vec<f32>) -> Self {
-        Self::packed_by(Packed::new, columns, scales)
+        let width = scales.len();
+        Self::packed_by(|columns, depth| Packed::new(columns, depth, width), columns, scales)
     }
 
-    fn packed_by(pack: fn(&[u8], usize) -> Packed, columns: &[u8], mut scales: Vec<f32>) -> Self {
+    fn packed_by(pack: impl Fn(&[u8], usize) -> Packed, columns: &[u8], mut scales: Vec<f32>) -> Self {
         let width = scales.len();
         let depth = columns.len() / scales.len();
         scales.resize(width.next_multiple_of(PANEL), 0.0);
         let stride = depth.next_multiple_of(STEP);
-        let mut padded = Cow::from(columns);
-        if (stride, scales.len()) != (depth, width) {
-            padded = vec![0; stride * scales.len()].into();
-            let places = padded.to_mut().chunks_mut(stride).zip(columns.chunks(depth));
-            places.for_each(|(place, column)| place[..depth].copy_from_slice(column));
+        let mut padded = Vec::with_capacity(stride * scales.len());
+        for (column, scale) in columns.chunks(depth).zip(&mut scales) {
+            if let Some(excess) = excess(column, MAX_STORED_NORM) {
+                round(&column.iter().map(|&byte| f32::from(byte as i8)).collect::<Vec<_>>(), excess, &mut padded);
+                *scale *= excess;
+            } else {
+                padded.extend_from_slice(column);
+            }
+            padded.resize(padded.len().next_multiple_of(stride), 0);
         }
+        padded.resize(stride * scales.len(), 0);
         let sum = |column: &[u8]| column.iter().map(|&byte| i32::from(byte as i8)).sum::<i32>() as f32;
         let sums: Vec<f32> = padded.chunks(stride).map(sum).collect();
         let [scales, sums] = [scales, sums].map(|values| values.as_chunks().0.to_vec());
@@ -148,7 +173,13 @@ impl QuantizedMatrix {
         let scale = |column| {
             values.clear();
             values.extend(rows[column..].iter().step_by(width));
-            quantize(&values, &mut bytes)
+            let start = bytes.len();
+            let scale = quantize(&values, &mut bytes);
+            excess(&bytes[start..], MAX_NORM).map_or(scale, |excess| {
+                bytes.truncate(start);
+                round(&values, scale * excess, &mut bytes);
+                scale * excess
+            })
         };
         let scales = (0..width).map(scale).collect();
         Self::new(&bytes, scales)
@@ -164,36 +195,40 @@ impl QuantizedMatrix {
         self.depth.next_multiple_of(STEP)
     }
 
-    /// Gives `take` each row of `left`, a panel's number, and that part of their product, in any order. Both closures
-    /// must be marked `#[inline(always)]`.
+    /// What a column's bytes are multiplied by, for each panel.
+    pub(crate) fn scales(&self) -> &[[f32; PANEL]] {
+        &self.scales
+    }
+
+    /// Gives `take` each row of `left`, a panel's number, and the sums of products of their bytes, in any order. A row counts
+    /// from its `zero` point. Both closures must be marked `#[inline(always)]`.
     #[inline(always)]
     pub(crate) fn multiply(
         &self,
         left: &[u8],
-        grid: impl Fn(usize) -> Grid,
-        mut take: impl FnMut(usize, usize, &[f32; PANEL]),
+        zero: impl Fn(usize) -> u8,
+        mut take: impl FnMut(usize, usize, [f32; PANEL]),
     ) {
-        self.sum(
-            left,
-            #[inline(always)]
-            |row, panel, products| {
-                let (Grid { step, zero }, scales, sums) = (grid(row), &self.scales[panel], &self.sums[panel]);
-                let mut values = [0.0; PANEL];
-                for at in 0..PANEL {
-                    values[at] = sums[at].mul_add(-f32::from(zero), products[at] as f32) * (step * scales[at]);
-                }
-                take(row, panel, &values);
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn sum(&self, left: &[u8], mut take: impl FnMut(usize, usize, &[i32; PANEL])) {
         match &self.packed {
             #[cfg(target_arch = "x86_64")]
-            Packed::Vnni(panels) => panels.multiply(left, take),
+            Packed::Vnni(panels) => panels.multiply(
+                left,
+                #[inline(always)]
+                |row, panel, sums| take(row, panel, self.centered(panel, sums, zero(row))),
+            ),
             #[cfg(target_arch = "x86_64")]
-            Packed::Paired(panels) => panels.multiply(left, take),
+            Packed::Paired(panels) => panels.multiply(
+                left,
+                zero,
+                #[inline(always)]
+                |row, panel, sums| {
+                    let mut floats = [0.0; PANEL];
+                    for at in 0..PANEL {
+                        floats[at] = sums[at] as f32;
+                    }
+                    take(row, panel, floats);
+                },
+            ),
             Packed::Library(packed) => {
                 let rows = left.len() / self.stride();
                 let panels = self.scales.len();
@@ -207,7 +242,7 @@ impl QuantizedMatrix {
                     || {
                         for (row, products) in products.as_chunks().0.chunks(panels).enumerate() {
                             for (panel, products) in products.iter().enumerate() {
-                                take(row, panel, products);
+                                take(row, panel, self.centered(panel, products, zero(row)));
                             }
                         }
                     },
@@ -216,46 +251,59 @@ impl QuantizedMatrix {
         }
     }
 
+    /// The `sums` of a row with a `panel`, as they would be if the row's bytes counted from its `zero` point.
+    #[inline(always)]
+    fn centered(&self, panel: usize, sums: &[i32; PANEL], zero: u8) -> [f32; PANEL] {
+        let mut centered = self.sums[panel];
+        for at in 0..PANEL {
+            centered[at] = centered[at].mul_add(-f32::from(zero), sums[at] as f32);
+        }
+        centered
+    }
+
     /// `finish` of each value of `left · self + bias`.
     #[inline(always)]
-    pub(crate) fn product<T: Copy + Default>(
+    #[allow(unsafe_code)]
+    pub(crate) fn product<T: Copy>(
         &self,
         left: &[u8],
         grid: impl Fn(usize) -> Grid,
         bias: &[f32],
         finish: impl Fn(f32) -> T,
     ) -> Vec<T> {
-        let mut output = vec![T::default(); left.len() / self.stride() * self.width];
+        let length = left.len() / self.stride() * self.width;
+        let mut output = Vec::with_capacity(length);
+        let space = &mut output.spare_capacity_mut()[..length];
+        let mut padded_bias = vec![[0.0; PANEL]; self.scales.len()];
+        padded_bias.as_flattened_mut()[..self.width].copy_from_slice(bias);
         self.multiply(
             left,
-            grid,
+            |row| grid(row).zero,
             #[inline(always)]
-            |row, panel, values| {
-                let output = &mut output[row * self.width..][..self.width][panel * PANEL..];
-                let bias = &bias[panel * PANEL..];
-                match output.first_chunk_mut::<PANEL>().zip(bias.first_chunk::<PANEL>()) {
-                    Some((output, bias)) => {
-                        // Apart from its store, the compiler can see that the loop overwrites nothing that it reads.
-                        let mut finished = [T::default(); PANEL];
-                        for at in 0..PANEL {
-                            finished[at] = finish(values[at] + bias[at]);
-                        }
-                        *output = finished;
-                    }
-                    None => {
-                        for ((output, value), bias) in output.iter_mut().zip(values).zip(bias) {
-                            *output = finish(value + bias);
-                        }
-                    }
+            |row, panel, sums| {
+                let (step, scales, bias) = (grid(row).step, &self.scales[panel], &padded_bias[panel]);
+                let mut finished = [MaybeUninit::uninit(); PANEL];
+                for at in 0..PANEL {
+                    finished[at].write(finish(sums[at].mul_add(step * scales[at], bias[at])));
+                }
+                // A wide product is larger than the caches, and a panel's rows lie far apart in it.
+                let coming = (row + ROWS_AHEAD) * self.width + panel * PANEL;
+                space.get(coming..coming + PANEL).into_iter().for_each(prefetch);
+                let space = &mut space[row * self.width..][..self.width][panel * PANEL..];
+                match space.first_chunk_mut() {
+                    Some(space) => *space = finished,
+                    None => space.copy_from_slice(&finished[..space.len()]),
                 }
             },
         );
+        // SAFETY: `multiply` has given every panel of every row. Zeroing them first would cost a pass over memory.
+        unsafe { output.set_len(length) };
         output
     }
 
     /// `finish` of each value of `(left × gains + shifts) · self + bias`, where any `input_affine` holds the gains and then the
     /// shifts. Each row is rounded to its own range, so it does not depend on the others.
-    pub fn apply<T: Copy + Default>(
+    pub fn apply<T: Copy>(
         &self,
         left: &[f32],
         input_affine: Option<&[f32]>,
@@ -263,37 +311,32 @@ impl QuantizedMatrix {
         finish: impl Fn(f32) -> T,
     ) -> Vec<T> {
         let levels = f32::from(largest_byte());
-        let mut grids = Vec::new();
         let mut bytes = vec![0; left.len() / self.depth * self.stride()];
+        let mut grids = Vec::with_capacity(left.len() / self.depth);
         let mut transformed = vec![0.0; self.depth];
-        for (mut row, bytes) in left.chunks_exact(self.depth).zip(bytes.chunks_exact_mut(self.stride())) {
-            if let Some((gains, shifts)) = input_affine.map(|input_affine| input_affine.split_at(self.depth)) {
-                vectorized(
-                    #[inline(always)]
-                    || {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (mut row, bytes) in left.chunks_exact(self.depth).zip(bytes.chunks_exact_mut(self.stride())) {
+                    if let Some((gains, shifts)) = input_affine.map(|input_affine| input_affine.split_at(self.depth)) {
                         for ((transformed, value), (gain, shift)) in
                             transformed.iter_mut().zip(row).zip(gains.iter().zip(shifts))
                         {
                             *transformed = value * gain + shift;
                         }
-                    },
-                );
-                row = &transformed;
-            }
-            let (least, most) = MinMax::new(row).dispatch();
-            let step = ((most.max(0.0) - least.min(0.0)) / levels).max(f32::MIN_POSITIVE);
-            let inverse = 1.0 / step;
-            let zero = (-least / step).round() as u8;
-            vectorized(
-                #[inline(always)]
-                || {
+                        row = &transformed;
+                    }
+                    let (least, most) = MinMax::new(row).dispatch();
+                    let step = ((most.max(0.0) - least.min(0.0)) / levels).max(f32::MIN_POSITIVE);
+                    let inverse = 1.0 / step;
+                    let zero = (-least / step).round() as u8;
                     for (byte, value) in bytes.iter_mut().zip(row) {
                         *byte = nearest(value * inverse + f32::from(zero), 0.0, levels) as u8;
                     }
-                },
-            );
-            grids.push(Grid { step, zero });
-        }
+                    grids.push(Grid { step, zero });
+                }
+            },
+        );
         self.product(&bytes, |row| grids[row], bias, finish)
     }
 }

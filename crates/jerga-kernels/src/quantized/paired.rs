@@ -1,248 +1,378 @@
 //! Products of bytes on x86 without VNNI, in AVX2 or AVX-512, for a left side of seven bits.
 //!
-//! One instruction multiplies bytes and adds pairs in 16 bits, and a second widens those sums. Both take a multiplier. Here
-//! the pairs of two instructions are added before they are widened, which saves one multiplication in four. The few weights
-//! that could make such a sum overflow are set aside, and multiplied one by one, so the product is exact.
+//! One instruction multiplies bytes and adds pairs in 16 bits, and a second widens those sums to 32. Both take a multiplier.
+//! Here a whole run of pairs is added up in 16 bits before it is widened, which saves almost half of the multiplications.
+//!
+//! A run's sum starts at minus the row's zero point times the weights, and may wrap around on its way. It ends as the inner product
+//! of the centred row and the weights, which is at most the product of their norms. Where that bound is too large for 16 bits,
+//! each pair is widened at once. So the result is always exact.
 
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::{
-    __m256i, __m512i, _mm256_add_epi16, _mm256_add_epi32, _mm256_madd_epi16, _mm256_maddubs_epi16, _mm256_set1_epi16,
-    _mm256_set1_epi32, _mm256_setzero_si256, _mm512_add_epi16, _mm512_add_epi32, _mm512_madd_epi16,
-    _mm512_maddubs_epi16, _mm512_set1_epi16, _mm512_set1_epi32, _mm512_setzero_si512,
+    __m256i, _mm_adds_epu16, _mm_cvtsi128_si32, _mm_srli_si128, _mm256_abs_epi8, _mm256_adds_epu16,
+    _mm256_castsi256_si128, _mm256_extracti128_si256, _mm256_maddubs_epi16, _mm256_set1_epi8, _mm256_sub_epi8,
 };
 use std::mem::transmute;
 
 use super::PANEL;
 
-/// The rows and columns of a tile. With its weights, it fills AVX2's 16 registers.
-const ROWS: usize = 3;
-const STRIP: usize = 16;
+/// The rows of a tile. With its weights, it fills AVX2's 16 registers.
+const ROWS: usize = 6;
 
-/// The rows of a tile in AVX-512, which is two strips wide.
-const WIDE_ROWS: usize = 6;
-
-/// The rows that are taken through a strip while it is in the nearest cache.
-const GROUP: usize = 8 * ROWS;
+/// The tiles that are taken through a strip while it is in the nearest cache.
+const GROUP: usize = 4;
 
 /// About how much of the left side is taken through all the panels at a time, in bytes. It stays in the second cache.
 const BLOCK: usize = 128 << 10;
 
-/// The most that the weights of one sign may add up to, among the four that are summed in 16 bits.
-const ROOM: i32 = i16::MAX as i32 / 127;
+/// The bytes of a row or a column in one run. Half of them go into each of two 16-bit sums.
+const RUN: usize = 64;
 
-/// Eight rows of a strip: each column's first four bytes together, and then each one's last four.
+/// The largest product of two squared norms for which a sum fits in 16 bits.
+const MAX_SQUARES: u64 = (i16::MAX as u64).pow(2);
+
+/// Four neighbours in a row or a column. The first two go into one 16-bit sum, and the last two into the other.
+type Quad = [u8; 4];
+
+/// The bytes of `row` in a `run`, with `padding` after the row's end.
+#[inline(always)]
+fn run_of(row: &[u8], run: usize, padding: u8) -> [u8; RUN] {
+    let rest = &row[run * RUN..];
+    rest.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [padding; RUN];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    })
+}
+
+/// For each of the two sums of a `run` of weights, the total of `term` over its weights.
+fn totals(run: [u8; RUN], term: impl Fn(i32) -> i32) -> [i32; 2] {
+    let mut totals = [0; 4];
+    for quad in run.as_chunks::<4>().0 {
+        totals.iter_mut().zip(quad).for_each(|(total, &weight)| *total += term(i32::from(weight as i8)));
+    }
+    [totals[0] + totals[1], totals[2] + totals[3]]
+}
+
+/// The larger squared norm of the two halves of a `run` of weights.
+fn weights_square(run: [u8; RUN]) -> u32 {
+    let [first, second] = totals(run, |weight| weight * weight);
+    first.max(second) as u32
+}
+
+/// The largest norm of the weights in `column` that go into one 16-bit sum.
+pub(super) fn largest_norm(column: &[u8]) -> f32 {
+    let squares = (0..column.len().div_ceil(RUN)).map(|run| weights_square(run_of(column, run, 0)));
+    (squares.max().unwrap_or(0) as f32).sqrt()
+}
+
+/// The larger squared norm of the two halves of a `run` of a row, less its `zero` point. Past 16 bits, it is [`u32::MAX`].
+#[target_feature(enable = "avx2")]
+#[inline]
+fn row_square(run: [u8; RUN], zero: u8) -> u32 {
+    // SAFETY: the two are the same size, and any bits are a vector.
+    let [early, late] = unsafe { transmute::<[u8; RUN], [__m256i; 2]>(run) };
+    let early = _mm256_abs_epi8(_mm256_sub_epi8(early, _mm256_set1_epi8(zero as i8)));
+    let late = _mm256_abs_epi8(_mm256_sub_epi8(late, _mm256_set1_epi8(zero as i8)));
+    let sums = _mm256_adds_epu16(_mm256_maddubs_epi16(early, early), _mm256_maddubs_epi16(late, late));
+    let sums = _mm_adds_epu16(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
+    let sums = _mm_adds_epu16(sums, _mm_srli_si128::<8>(sums));
+    let sums = _mm_adds_epu16(sums, _mm_srli_si128::<4>(sums));
+    let [first, second]: [u16; 2] = bytemuck::cast(_mm_cvtsi128_si32(sums));
+    match first.max(second) {
+        u16::MAX => u32::MAX,
+        square => square.into(),
+    }
+}
+
+/// One run of each of a strip's `WIDTH` columns.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Octet([[[u8; 4]; STRIP]; 2]);
-
-/// A weight that has a zero in its place.
-struct Aside {
-    row: usize,
-    column: usize,
-    weight: i32,
+struct StripRun<const WIDTH: usize> {
+    /// Minus the two sums of each column's weights, in 16 bits.
+    corrections: [Quad; WIDTH],
+    weights: [[Quad; WIDTH]; RUN / 4],
+    /// The largest squared norm of any column.
+    square: u32,
+    /// How many pairs of quads a column has. A last run may have fewer than it has room for.
+    quad_pairs: usize,
 }
 
-struct Panel {
-    /// Strip after strip.
-    octets: Vec<Octet>,
-    aside: Vec<Aside>,
+/// `[strips, runs]`
+fn strips<const WIDTH: usize>(columns: &[u8], depth: usize) -> Vec<StripRun<WIDTH>> {
+    let empty =
+        StripRun { corrections: [[0; 4]; WIDTH], weights: [[[0; 4]; WIDTH]; RUN / 4], square: 0, quad_pairs: 0 };
+    let run_count = depth.div_ceil(RUN);
+    let mut strips = vec![empty; (columns.len() / depth).div_ceil(WIDTH) * run_count];
+    for (number, column) in columns.chunks(depth).enumerate() {
+        for (run, packed) in strips[number / WIDTH * run_count..][..run_count].iter_mut().enumerate() {
+            packed.quad_pairs = RUN.min(depth - run * RUN).div_ceil(2 * size_of::<Quad>());
+            let run = run_of(column, run, 0);
+            for (weights, &quad) in packed.weights.iter_mut().zip(run.as_chunks::<4>().0) {
+                weights[number % WIDTH] = quad;
+            }
+            packed.corrections[number % WIDTH] = bytemuck::cast(totals(run, |weight| -weight).map(|sum| sum as i16));
+            packed.square = packed.square.max(weights_square(run));
+        }
+    }
+    strips
 }
 
-impl Panel {
-    fn new(columns: &[[u8; 8]], depth: usize) -> Self {
-        let mut octets = vec![Octet([[[0; 4]; STRIP]; 2]); PANEL / STRIP * depth];
-        let mut aside = Vec::new();
-        for (column, eights) in columns.chunks(depth).enumerate() {
-            for (at, mut bytes) in eights.iter().copied().enumerate() {
-                for places in [[0, 1, 4, 5], [2, 3, 6, 7]] {
-                    let mut sums = [0; 2];
-                    for place in places {
-                        let weight = i32::from(bytes[place] as i8);
-                        let [up, down] = [sums[0] + weight.max(0), sums[1] - weight.min(0)];
-                        if up.max(down) > ROOM {
-                            aside.push(Aside { row: 8 * at + place, column, weight });
-                            bytes[place] = 0;
-                        } else {
-                            sums = [up, down];
-                        }
-                    }
-                }
-                for (half, &four) in octets[column / STRIP * depth + at].0.iter_mut().zip(bytes.as_chunks().0) {
-                    half[column % STRIP] = four;
-                }
-            }
-        }
-        Self { octets, aside }
-    }
+/// One run of each of a tile's rows.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct TileRun {
+    rows: [[Quad; RUN / 4]; ROWS],
+    /// Each row's zero point, twice in 16 bits.
+    zeros: [Quad; ROWS],
+    /// The largest squared norm of any row, less its zero point.
+    square: u32,
+}
 
-    #[inline(never)]
-    fn add_aside(&self, left: &[u8], sums: &mut [[i32; PANEL]]) {
-        for (left, sums) in left.chunks(8 * self.octets.len() / (PANEL / STRIP)).zip(sums) {
-            for aside in &self.aside {
-                sums[aside.column] += i32::from(left[aside.row]) * aside.weight;
-            }
+/// Sets `tiles` to `[tiles, runs]`: the `rows`, each of which comes with its zero point.
+#[target_feature(enable = "avx2")]
+fn fill_tiles<'a>(tiles: &mut Vec<TileRun>, rows: impl ExactSizeIterator<Item = (&'a [u8], u8)>, run_count: usize) {
+    let empty = TileRun { rows: [[[0; 4]; RUN / 4]; ROWS], zeros: [[0; 4]; ROWS], square: 0 };
+    tiles.clear();
+    tiles.resize(rows.len().div_ceil(ROWS) * run_count, empty);
+    for (number, (row, zero)) in rows.enumerate() {
+        for (run, packed) in tiles[number / ROWS * run_count..][..run_count].iter_mut().enumerate() {
+            let run = run_of(row, run, zero);
+            packed.rows[number % ROWS] = bytemuck::cast(run);
+            packed.zeros[number % ROWS] = bytemuck::cast([i16::from(zero); 2]);
+            packed.square = packed.square.max(row_square(run, zero));
         }
     }
+}
+
+enum Strips {
+    Avx2(Vec<StripRun<{ avx2::STRIP }>>),
+    Avx512(Vec<StripRun<{ avx512::STRIP }>>),
 }
 
 /// The right side of a product. There is one only if the CPU has the instructions.
 pub(super) struct Panels {
-    panels: Vec<Panel>,
-    /// The octets in a strip.
+    strips: Strips,
+    /// The bytes in a column.
     depth: usize,
-    /// Whether the CPU has AVX-512.
-    wide: bool,
 }
 
 impl Panels {
-    /// Packs `columns`: whole panels of them, each `depth` long, a multiple of 8.
+    /// Packs `columns`, each `depth` long. In the last panel, the sums past the last column mean nothing.
     pub(super) fn new(columns: &[u8], depth: usize) -> Option<Self> {
-        let columns = columns.as_chunks().0;
-        let depth = depth / 8;
-        let panels = columns.chunks(PANEL * depth).map(|columns| Panel::new(columns, depth));
-        let wide = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl");
-        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then(|| Self {
-            panels: panels.collect(),
-            depth,
-            wide,
-        })
+        if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
+            return Some(Self { strips: Strips::Avx512(strips(columns, depth)), depth });
+        }
+        Self::for_avx2(columns, depth)
     }
 
-    /// Gives `take` each row of `left`, a panel's number, and their sums. `take` must be marked `#[inline(always)]`.
+    fn for_avx2(columns: &[u8], depth: usize) -> Option<Self> {
+        let has_instructions = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+        has_instructions.then(|| Self { strips: Strips::Avx2(strips(columns, depth)), depth })
+    }
+
+    /// Gives `take` each row of `left`, a panel's number, and the sums for that row less its `zero` point. `take` must be
+    /// marked `#[inline(always)]`.
     #[inline(always)]
-    pub(super) fn multiply(&self, left: &[u8], take: impl FnMut(usize, usize, &[i32; PANEL])) {
-        // SAFETY: `new` has checked that the CPU has these features.
-        unsafe { if self.wide { self.in_avx512(left, take) } else { self.in_avx2(left, take) } }
-    }
-
-    #[target_feature(enable = "avx2,fma")]
-    fn in_avx2(&self, left: &[u8], take: impl FnMut(usize, usize, &[i32; PANEL])) {
-        self.groups(left.as_chunks().0, |left, octets, sums| group(left, octets, sums), take);
-    }
-
-    #[target_feature(enable = "avx512bw,avx512vl")]
-    fn in_avx512(&self, left: &[u8], take: impl FnMut(usize, usize, &[i32; PANEL])) {
-        self.groups(left.as_chunks().0, |left, octets, sums| wide_group(left, octets, sums), take);
-    }
-
-    #[inline(always)]
-    fn groups(
+    pub(super) fn multiply(
         &self,
-        left: &[[u8; 8]],
-        group: impl Fn(&[[u8; 8]], &[Octet], &mut [[i32; PANEL]]),
-        mut take: impl FnMut(usize, usize, &[i32; PANEL]),
+        left: &[u8],
+        zero: impl Fn(usize) -> u8,
+        take: impl FnMut(usize, usize, &[i32; PANEL]),
     ) {
-        let rows = left.len() / self.depth;
-        let block = (BLOCK / (8 * self.depth) + 1).next_multiple_of(GROUP);
-        let mut sums = [[0; PANEL]; GROUP];
-        for start in (0..rows).step_by(block) {
-            for (number, panel) in self.panels.iter().enumerate() {
-                for first in (start..rows.min(start + block)).step_by(GROUP) {
-                    let sums = &mut sums[..GROUP.min(rows - first)];
-                    group(&left[first * self.depth..], &panel.octets, sums);
-                    panel.add_aside(left[first * self.depth..].as_flattened(), sums);
-                    for (row, sums) in (first..).zip(sums) {
-                        take(row, number, sums);
+        // SAFETY: strips are packed only for instructions that the CPU has.
+        unsafe {
+            match &self.strips {
+                Strips::Avx2(strips) => avx2::multiply(left, zero, strips, self.depth, take),
+                Strips::Avx512(strips) => avx512::multiply(left, zero, strips, self.depth, take),
+            }
+        }
+    }
+}
+
+/// The kernel, for the `Vector` and the operations that are in scope. A strip is `VECTORS` wide.
+macro_rules! kernel {
+    ($features:literal) => {
+        use std::mem::transmute;
+
+        use super::{BLOCK, GROUP, MAX_SQUARES, PANEL, Quad, ROWS, RUN, StripRun, TileRun, fill_tiles};
+
+        /// The columns of a strip.
+        pub(super) const STRIP: usize = VECTORS * size_of::<Vector>() / 4;
+
+        /// A row's sums for each strip of a panel.
+        type PanelRow = [[Vector; VECTORS]; PANEL / STRIP];
+
+        #[inline(always)]
+        fn vectors(quads: [Quad; STRIP]) -> [Vector; VECTORS] {
+            // SAFETY: the two are the same size, and any bits are a vector.
+            unsafe { transmute(quads) }
+        }
+
+        /// A 1 in each 16 bits. As a plain constant it would keep a register through the inner loop, which needs them all.
+        #[target_feature(enable = $features)]
+        #[inline]
+        fn ones() -> Vector {
+            splat(*std::hint::black_box(&[1, 0, 1, 0]))
+        }
+
+        #[target_feature(enable = $features)]
+        pub(super) fn multiply(
+            left: &[u8],
+            zero: impl Fn(usize) -> u8,
+            strips: &[StripRun<STRIP>],
+            depth: usize,
+            mut take: impl FnMut(usize, usize, &[i32; PANEL]),
+        ) {
+            let run_count = depth.div_ceil(RUN);
+            let block_rows = (BLOCK / depth + 1).next_multiple_of(GROUP * ROWS);
+            let mut tiles = Vec::new();
+            let mut sums = [[[splat_16(0); VECTORS]; PANEL / STRIP]; GROUP * ROWS];
+            for (start, block) in (0..).step_by(block_rows).zip(left.chunks(block_rows * depth)) {
+                let rows = start..start + block.len() / depth;
+                fill_tiles(&mut tiles, block.chunks(depth).zip(rows.clone().map(&zero)), run_count);
+                for (panel, strips) in strips.chunks(PANEL / STRIP * run_count).enumerate() {
+                    for (first, tiles) in rows.clone().step_by(GROUP * ROWS).zip(tiles.chunks(GROUP * run_count)) {
+                        let sums = &mut sums[..(GROUP * ROWS).min(rows.end - first)];
+                        group(tiles, strips, run_count, sums);
+                        for (row, sums) in (first..).zip(sums) {
+                            // SAFETY: the two are the same size, and any bits are integers.
+                            take(row, panel, unsafe { transmute::<&PanelRow, &[i32; PANEL]>(sums) });
+                        }
                     }
                 }
             }
         }
-    }
-}
 
-/// Sets `sums` to the products of as many rows of `left` with a panel's `octets`.
-#[target_feature(enable = "avx2")]
-#[inline(never)]
-fn group(left: &[[u8; 8]], octets: &[Octet], sums: &mut [[i32; PANEL]]) {
-    let depth = octets.len() / (PANEL / STRIP);
-    for (number, strip) in octets.chunks_exact(depth).enumerate() {
-        for (left, sums) in left.chunks(ROWS * depth).zip(sums.chunks_mut(ROWS)) {
-            match sums.len() {
-                1 => tile::<1>(left, strip, number, sums),
-                2 => tile::<2>(left, strip, number, sums),
-                _ => tile::<ROWS>(left, strip, number, sums),
+        /// Sets `sums` to the products of as many rows of `tiles` with a panel's `strips`.
+        #[target_feature(enable = $features)]
+        fn group(tiles: &[TileRun], strips: &[StripRun<STRIP>], run_count: usize, sums: &mut [PanelRow]) {
+            for (number, strip) in strips.chunks(run_count).take(PANEL / STRIP).enumerate() {
+                for (left, sums) in tiles.chunks(run_count).zip(sums.chunks_mut(ROWS)) {
+                    match sums.len() {
+                        1 => tile::<1>(left, strip, number, sums),
+                        2 => tile::<2>(left, strip, number, sums),
+                        3 => tile::<3>(left, strip, number, sums),
+                        4 => tile::<4>(left, strip, number, sums),
+                        5 => tile::<5>(left, strip, number, sums),
+                        _ => tile::<ROWS>(left, strip, number, sums),
+                    }
+                }
             }
         }
-    }
-}
 
-/// Sets a strip's columns in the first `N` rows of `out`.
-#[target_feature(enable = "avx2")]
-#[inline]
-fn tile<const N: usize>(left: &[[u8; 8]], strip: &[Octet], number: usize, out: &mut [[i32; PANEL]]) {
-    let mut rows = [left; N];
-    for (number, row) in rows.iter_mut().enumerate() {
-        *row = &left[number * strip.len()..][..strip.len()];
-    }
-    let mut sums = [[_mm256_setzero_si256(); 2]; N];
-    let ones = _mm256_set1_epi16(1);
-    for (at, &octet) in strip.iter().enumerate() {
-        // SAFETY: the two are the same size, and any bits are a vector.
-        let [early, late] = unsafe { transmute::<Octet, [[__m256i; 2]; 2]>(octet) };
-        for (sums, row) in sums.iter_mut().zip(rows) {
-            let halves = row[at].as_chunks().0;
-            let first = _mm256_set1_epi32(i32::from_ne_bytes(halves[0]));
-            let last = _mm256_set1_epi32(i32::from_ne_bytes(halves[1]));
-            for (sum, (early, late)) in sums.iter_mut().zip(early.into_iter().zip(late)) {
-                let pairs = _mm256_add_epi16(_mm256_maddubs_epi16(first, early), _mm256_maddubs_epi16(last, late));
-                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
+        /// Sets the columns of the `number`th strip in the first `N` rows of `sums`.
+        #[target_feature(enable = $features)]
+        #[inline]
+        fn tile<const N: usize>(left: &[TileRun], strip: &[StripRun<STRIP>], number: usize, sums: &mut [PanelRow]) {
+            let sums = &mut sums[..N];
+            for sums in &mut *sums {
+                sums[number] = [splat_16(0); VECTORS];
+            }
+            for (left, right) in left.iter().zip(strip) {
+                match u64::from(left.square) * u64::from(right.square) {
+                    // As in an LSTM's first step.
+                    0 => {}
+                    1..=MAX_SQUARES => add_in_16_bits::<N>(left, right, number, sums),
+                    _ => add_in_32_bits(left, right, number, sums),
+                }
             }
         }
-    }
-    for (out, sums) in out.iter_mut().zip(sums) {
-        // SAFETY: the two are the same size, and any bits are integers.
-        out.as_chunks_mut().0[number] = unsafe { transmute::<[__m256i; 2], [i32; STRIP]>(sums) };
-    }
-}
 
-/// [`group`], in AVX-512.
-#[target_feature(enable = "avx512bw")]
-#[inline(never)]
-fn wide_group(left: &[[u8; 8]], octets: &[Octet], sums: &mut [[i32; PANEL]]) {
-    let depth = octets.len() / (PANEL / STRIP);
-    for (number, strips) in octets.chunks_exact(2 * depth).enumerate() {
-        for (left, sums) in left.chunks(WIDE_ROWS * depth).zip(sums.chunks_mut(WIDE_ROWS)) {
-            match sums.len() {
-                1 => wide_tile::<1>(left, strips, number, sums),
-                2 => wide_tile::<2>(left, strips, number, sums),
-                3 => wide_tile::<3>(left, strips, number, sums),
-                4 => wide_tile::<4>(left, strips, number, sums),
-                5 => wide_tile::<5>(left, strips, number, sums),
-                _ => wide_tile::<WIDE_ROWS>(left, strips, number, sums),
+        #[target_feature(enable = $features)]
+        #[inline]
+        fn add_in_16_bits<const N: usize>(
+            left: &TileRun,
+            right: &StripRun<STRIP>,
+            number: usize,
+            sums: &mut [PanelRow],
+        ) {
+            let mut short_sums = [vectors(right.corrections); N];
+            for row in 0..N {
+                let zero = splat(left.zeros[row]);
+                for sum in &mut short_sums[row] {
+                    *sum = multiply_16(*sum, zero);
+                }
+            }
+            // Two steps a turn, because the loop is nearly as many instructions as a core can issue.
+            for pair in 0..right.quad_pairs.min(RUN / 8) {
+                for at in [2 * pair, 2 * pair + 1] {
+                    let weights = vectors(right.weights[at]);
+                    for row in 0..N {
+                        let values = splat(left.rows[row][at]);
+                        for (sum, weights) in short_sums[row].iter_mut().zip(weights) {
+                            *sum = add_16(*sum, multiply_pairs_8(values, weights));
+                        }
+                    }
+                }
+            }
+            let ones = ones();
+            for row in 0..N {
+                for (sum, short_sum) in sums[row][number].iter_mut().zip(short_sums[row]) {
+                    *sum = add_32(*sum, multiply_pairs_16(short_sum, ones));
+                }
             }
         }
-    }
-}
 
-/// Sets two strips' columns in the first `N` rows of `out`.
-#[target_feature(enable = "avx512bw")]
-#[inline]
-fn wide_tile<const N: usize>(left: &[[u8; 8]], strips: &[Octet], number: usize, out: &mut [[i32; PANEL]]) {
-    let depth = strips.len() / 2;
-    let mut rows = [left; N];
-    for (number, row) in rows.iter_mut().enumerate() {
-        *row = &left[number * depth..][..depth];
-    }
-    let mut sums = [[_mm512_setzero_si512(); 2]; N];
-    let ones = _mm512_set1_epi16(1);
-    for (at, (&one, &other)) in strips[..depth].iter().zip(&strips[depth..]).enumerate() {
-        // SAFETY: the two are the same size, and any bits are a vector.
-        let weights = unsafe { transmute::<[Octet; 2], [[__m512i; 2]; 2]>([one, other]) };
-        for (sums, row) in sums.iter_mut().zip(rows) {
-            let halves = row[at].as_chunks().0;
-            let first = _mm512_set1_epi32(i32::from_ne_bytes(halves[0]));
-            let last = _mm512_set1_epi32(i32::from_ne_bytes(halves[1]));
-            for (sum, [early, late]) in sums.iter_mut().zip(weights) {
-                let pairs = _mm512_add_epi16(_mm512_maddubs_epi16(first, early), _mm512_maddubs_epi16(last, late));
-                *sum = _mm512_add_epi32(*sum, _mm512_madd_epi16(pairs, ones));
+        #[target_feature(enable = $features)]
+        #[inline]
+        fn add_in_32_bits(left: &TileRun, right: &StripRun<STRIP>, number: usize, sums: &mut [PanelRow]) {
+            let ones = ones();
+            for ((row, &zero), sums) in left.rows.iter().zip(&left.zeros).zip(sums) {
+                let mut long_sums = sums[number];
+                for (sum, corrections) in long_sums.iter_mut().zip(vectors(right.corrections)) {
+                    *sum = add_32(*sum, multiply_pairs_16(corrections, splat(zero)));
+                }
+                for (&values, &weights) in row.iter().zip(&right.weights) {
+                    let values = splat(values);
+                    for (sum, weights) in long_sums.iter_mut().zip(vectors(weights)) {
+                        *sum = add_32(*sum, multiply_pairs_16(multiply_pairs_8(values, weights), ones));
+                    }
+                }
+                sums[number] = long_sums;
             }
         }
+    };
+}
+
+mod avx2 {
+    use std::arch::x86_64::{
+        __m256i as Vector, _mm256_add_epi16 as add_16, _mm256_add_epi32 as add_32, _mm256_castps_si256,
+        _mm256_madd_epi16 as multiply_pairs_16, _mm256_maddubs_epi16 as multiply_pairs_8,
+        _mm256_mullo_epi16 as multiply_16, _mm256_set1_epi16 as splat_16, _mm256_set1_ps,
+    };
+
+    const VECTORS: usize = 2;
+
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    fn splat(quad: Quad) -> Vector {
+        let mut lanes = _mm256_set1_ps(f32::from_ne_bytes(quad));
+        // SAFETY: the block is empty. It keeps the broadcast one of floats, which on AMD's cores is only a load.
+        unsafe { std::arch::asm!("/* {0} */", inout(ymm_reg) lanes, options(pure, nomem, nostack, preserves_flags)) };
+        _mm256_castps_si256(lanes)
     }
-    for (out, sums) in out.iter_mut().zip(sums) {
-        // SAFETY: the two are the same size, and any bits are integers.
-        out.as_chunks_mut().0[number] = unsafe { transmute::<[__m512i; 2], [i32; 2 * STRIP]>(sums) };
+
+    kernel!("avx2,fma");
+}
+
+mod avx512 {
+    use std::arch::x86_64::{
+        __m512i as Vector, _mm512_add_epi16 as add_16, _mm512_add_epi32 as add_32,
+        _mm512_madd_epi16 as multiply_pairs_16, _mm512_maddubs_epi16 as multiply_pairs_8,
+        _mm512_mullo_epi16 as multiply_16, _mm512_set1_epi16 as splat_16, _mm512_set1_epi32,
+    };
+
+    const VECTORS: usize = 4;
+
+    #[target_feature(enable = "avx512bw")]
+    #[inline]
+    fn splat(quad: Quad) -> Vector {
+        _mm512_set1_epi32(i32::from_ne_bytes(quad))
     }
+
+    kernel!("avx512bw,avx512vl");
 }
 
 #[cfg(test)]
@@ -250,24 +380,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sums_are_exact_where_16_bits_would_overflow() {
-        let rows = GROUP + 5;
-        let depth = 24;
-        let weight = |at: usize| [127, -127, (at * 89 % 255) as i32 - 127][at / depth % 3];
-        let left: Vec<u8> = (0..rows * depth).map(|at| 127 - (at / depth * at % 7) as u8).collect();
-        let columns: Vec<u8> = (0..2 * PANEL * depth).map(|at| weight(at) as u8).collect();
-        let Some(mut panels) = Panels::new(&columns, depth) else { return };
-        for wide in [panels.wide, false] {
-            panels.wide = wide;
-            let mut taken = 0;
-            panels.multiply(&left, |row, panel, sums| {
-                for (column, &sum) in (panel * PANEL..).zip(sums) {
-                    let products = (0..depth).map(|at| i32::from(left[row * depth + at]) * weight(column * depth + at));
-                    assert_eq!(sum, products.sum::<i32>());
-                }
-                taken += 1;
-            });
-            assert_eq!(taken, 2 * rows);
+    fn sums_are_exact_whether_or_not_they_fit_in_16_bits() {
+        let rows = GROUP * ROWS + 5;
+        let depth = 2 * RUN + 12;
+        let zero = |row: usize| [0, 64, 127, 40][row % 4];
+        // Sums of the smallest values wrap around and then fit. Those of the largest do not fit.
+        for (spread, size) in [(9, 127), (31, 40), (127, 127)] {
+            let weight = |at: usize| [size, -size, (at * 89 % 255) as i32 % (2 * size) - size][at / depth % 3];
+            let value = |at: usize| (i32::from(zero(at / depth)) + spread - (at % 7) as i32).clamp(0, 127);
+            let left: Vec<u8> = (0..rows * depth).map(|at| value(at) as u8).collect();
+            let columns: Vec<u8> = (0..2 * PANEL * depth).map(|at| weight(at) as u8).collect();
+            for panels in [Panels::new(&columns, depth), Panels::for_avx2(&columns, depth)].iter().flatten() {
+                let mut taken = 0;
+                panels.multiply(&left, zero, |row, panel, sums| {
+                    for (column, &sum) in (panel * PANEL..).zip(sums) {
+                        let product =
+                            |at| (value(row * depth + at) - i32::from(zero(row))) * weight(column * depth + at);
+                        assert_eq!(sum, (0..depth).map(product).sum::<i32>());
+                    }
+                    taken += 1;
+                });
+                assert_eq!(taken, 2 * rows);
+            }
         }
     }
 }

@@ -1,27 +1,23 @@
 //! Finds the words of a list that a text starts with, a byte at a time.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
 const NO_WORD: u32 = u32::MAX;
 
+/// How many of a node's children are compared at once.
+const CHUNK: usize = size_of::<u128>();
+
 struct Node {
-    /// Its first child. The next node's first child ends them.
-    children: u32,
+    children: Range<u32>,
     /// The number of the word that ends here.
     word: u32,
-    /// The byte that leads here.
-    byte: u8,
 }
 
-impl Node {
-    fn new(byte: u8) -> Self {
-        Self { children: 0, word: NO_WORD, byte }
-    }
-}
-
-/// Nodes lie level by level, so that a node's children are neighbours and the busy ones share cache lines.
+/// A node's children are neighbours, and all that is below them follows. So the end of a word lies in few cache lines.
 pub(crate) struct Trie {
     nodes: Vec<Node>,
+    /// The byte that leads to each node, and then a chunk of padding.
+    bytes: Vec<u8>,
 }
 
 impl Trie {
@@ -29,43 +25,69 @@ impl Trie {
     pub(crate) fn new(words: &[&[u8]]) -> Self {
         let shared = |pair: &[&[u8]]| pair[0].iter().zip(pair[1]).take_while(|(a, b)| a == b).count();
         let count = words.iter().map(|word| word.len()).sum::<usize>() - words.windows(2).map(shared).sum::<usize>();
-        let mut nodes = Vec::with_capacity(count + 2);
-        // For each node whose children are still to be made: its words, and its depth.
-        let mut waiting = VecDeque::from([(0..words.len(), 0)]);
-        nodes.push(Node::new(0));
-        for node in 0.. {
-            let Some((range, depth)) = waiting.pop_front() else { break };
+        let mut nodes = Vec::with_capacity(count + 1);
+        // For each node whose children are still to be made: its number, its words, and its depth.
+        let mut waiting = vec![(0, 0..words.len(), 0)];
+        let mut bytes = Vec::with_capacity(count + 1 + CHUNK);
+        nodes.push(Node { children: 0..0, word: NO_WORD });
+        bytes.push(0);
+        while let Some((node, range, depth)) = waiting.pop() {
             let mut start = range.start;
-            nodes[node].children = nodes.len() as u32;
+            let first_child = nodes.len() as u32;
             for alike in words[range].chunk_by(|a, b| a.get(depth) == b.get(depth)) {
                 match alike[0].get(depth) {
                     Some(&byte) => {
-                        waiting.push_back((start..start + alike.len(), depth + 1));
-                        nodes.push(Node::new(byte));
+                        waiting.push((nodes.len(), start..start + alike.len(), depth + 1));
+                        nodes.push(Node { children: 0..0, word: NO_WORD });
+                        bytes.push(byte);
                     }
                     None => nodes[node].word = start as u32,
                 }
                 start += alike.len();
             }
+            nodes[node].children = first_child..nodes.len() as u32;
         }
-        nodes.push(Node { children: nodes.len() as u32, ..Node::new(0) });
-        Self { nodes }
+        bytes.extend([0; CHUNK]);
+        Self { nodes, bytes }
+    }
+
+    /// The node that `byte` leads to from `node`.
+    #[inline]
+    fn child(&self, node: usize, byte: u8) -> Option<usize> {
+        const ONES: u128 = u128::MAX / 0xff;
+        let Range { start, end } = self.nodes[node].children;
+        let children = start as usize..end as usize;
+        let child = children.clone().step_by(CHUNK).find_map(|first| {
+            let differences = u128::from_le_bytes(*self.bytes[first..].first_chunk()?) ^ (ONES * u128::from(byte));
+            // The lowest bit that this leaves is in the first byte that is zero.
+            let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+            (zeros != 0).then(|| first + zeros.trailing_zeros() as usize / 8)
+        });
+        child.filter(|child| children.contains(child))
     }
 
     /// The length and the number of each word that `text` starts with, the shortest first.
     pub(crate) fn starts(&self, text: &str) -> impl Iterator<Item = (usize, usize)> {
-        let words = text.bytes().scan(0, |node, byte| {
-            let children = self.nodes[*node].children as usize..self.nodes[*node + 1].children as usize;
-            *node = children.start + self.nodes[children].binary_search_by_key(&byte, |child| child.byte).ok()?;
-            Some(self.nodes[*node].word)
-        });
-        let is_word = |&(length, word): &(usize, u32)| word != NO_WORD && text.is_char_boundary(length);
-        (1..).zip(words).filter(is_word).map(|(length, word)| (length, word as usize))
+        let mut node = 0;
+        let mut length = 0;
+        std::iter::from_fn(move || {
+            loop {
+                node = self.child(node, *text.as_bytes().get(length)?)?;
+                length += 1;
+                let word = self.nodes[node].word;
+                if word != NO_WORD && text.is_char_boundary(length) {
+                    return Some((length, word as usize));
+                }
+            }
+        })
     }
 
     /// The number of exactly `word`.
     pub(crate) fn find(&self, word: &str) -> Option<usize> {
-        self.starts(word).find(|&(length, _)| length == word.len()).map(|(_, number)| number)
+        let node = word.bytes().try_fold(0, |node, byte| self.child(node, byte))?;
+        Some(self.nodes[node].word)
+            .filter(|&number| number != NO_WORD && !word.is_empty())
+            .map(|number| number as usize)
     }
 }
 
@@ -87,5 +109,10 @@ mod tests {
             assert_eq!(trie.find(text), words.iter().position(|&word| word == text), "{text}");
         }
         assert_eq!(Trie::new(&[]).find("a"), None);
+        let letters: Vec<[u8; 1]> = (b'0'..b'z').step_by(2).map(|letter| [letter]).collect();
+        let wide = Trie::new(&letters.iter().map(|letter| &letter[..]).collect::<Vec<_>>());
+        for letter in '\0'..'~' {
+            assert_eq!(wide.find(&letter.to_string()), letters.iter().position(|&other| other == [letter as u8]));
+        }
     }
 }

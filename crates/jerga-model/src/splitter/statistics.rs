@@ -1,12 +1,15 @@
 //! How common each word is, and which words are names.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
 
+use foldhash::fast::RandomState;
 use jerga_kernels::Tensor;
 use jerga_text::is_apostrophe;
 use jerga_text::names::Keys;
 use safetensors::Dtype;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Archive, Damage, Fingerprint, Vocabulary};
 
@@ -23,12 +26,25 @@ pub struct WordEntry {
     pub is_name: bool,
 }
 
+fn decoded(byte: u8) -> WordEntry {
+    WordEntry { cost: f32::from(byte & !NAME) * COST_STEP, is_name: byte & NAME != 0 }
+}
+
+/// With its entry, a hash of this size takes eight bytes. A smaller table is faster to search.
+type Hash = [u8; 7];
+
+fn hash(word: &[u8]) -> Hash {
+    let [hash @ .., _] = xxh3_64(word).to_le_bytes();
+    hash
+}
+
 /// Words, each with its [`WordEntry`]. Cloning shares them.
 #[derive(Clone)]
 pub struct WordStatistics {
     words: Vocabulary,
     /// `[words]`
     entries: Tensor,
+    by_hash: Arc<OnceLock<HashMap<Hash, u8, RandomState>>>,
 }
 
 impl WordStatistics {
@@ -39,6 +55,7 @@ impl WordStatistics {
         Self {
             words: Vocabulary::new(words.keys().map(String::as_str)),
             entries: Tensor::new(Dtype::U8, vec![words.len()], words.values().map(byte).collect()),
+            by_hash: Arc::default(),
         }
     }
 
@@ -50,9 +67,18 @@ impl WordStatistics {
         word.chars().filter(|&c| !is_apostrophe(c)).map(lower).collect::<String>().into()
     }
 
-    fn entry(&self, number: usize) -> WordEntry {
-        let byte = self.entries.bytes()[number];
-        WordEntry { cost: f32::from(byte & !NAME) * COST_STEP, is_name: byte & NAME != 0 }
+    /// Each word's entry, by its hash. It is made when first asked for. Every token is looked up, and this is faster than the trie.
+    fn by_hash(&self) -> &HashMap<Hash, u8, RandomState> {
+        self.by_hash.get_or_init(|| {
+            let hashes = (0..self.words.size()).map(|number| hash(self.words.get(number)));
+            hashes.zip(self.entries.bytes().iter().copied()).collect()
+        })
+    }
+
+    /// Makes the indexes that would otherwise be made on first use.
+    pub(crate) fn build_indexes(&self) {
+        self.words.build_trie();
+        self.by_hash();
     }
 
     /// What is known of `word`, in any case.
@@ -61,16 +87,12 @@ impl WordStatistics {
     }
 
     pub(super) fn find_key(&self, key: &str) -> Option<WordEntry> {
-        self.words.trie().find(key).map(|number| self.entry(number))
+        self.by_hash().get(&hash(key.as_bytes())).copied().map(decoded)
     }
 
     /// The length and the entry of each word that `key` starts with, the shortest first.
     pub(super) fn starts(&self, key: &str) -> impl Iterator<Item = (usize, WordEntry)> {
-        self.words.trie().starts(key).map(|(length, number)| (length, self.entry(number)))
-    }
-
-    pub(crate) fn words(&self) -> &Vocabulary {
-        &self.words
+        self.words.trie().starts(key).map(|(length, number)| (length, decoded(self.entries.bytes()[number])))
     }
 
     /// Equal for statistics with the same content.
@@ -88,7 +110,7 @@ impl WordStatistics {
         if entries.shape() != [words.size()] {
             return Err(Damage::WrongShape(prefix.to_owned()));
         }
-        Ok(Self { words, entries })
+        Ok(Self { words, entries, by_hash: Arc::default() })
     }
 }
 

@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
 use jerga_corpus::Document;
-use jerga_encoder::LayerSelection;
+use jerga_encoder::{LayerSelection, Transformer};
 use jerga_infer::Predictor;
-use jerga_kernels::{Precision, Tensor, activation_bits};
+use jerga_kernels::{Tensor, activation_bits};
 use jerga_model::{Encoder, Fingerprint, Model};
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -156,9 +156,9 @@ impl Preprocessor<'_> {
         }
         self.monitor.check_cancelled()?;
         if !layers.is_empty() {
-            // An encoder that is fine-tuned is quantised afterwards.
-            let precision = if recipe.tunes_encoder() { Precision::F32 } else { settings.precision };
-            let calibrated = transformer.with_weights(pool.install(|| transformer.calibrated(precision)));
+            let calibrate =
+                if recipe.tunes_encoder() { Transformer::calibrated_for_tuning } else { Transformer::calibrated };
+            let calibrated = transformer.with_weights(pool.install(|| calibrate(&transformer, settings.precision)));
             let calibrated = calibrated.map_err(|error| EncoderError::from(error).of(&settings.name))?;
             data.encoder = Some(Encoder::new(name, calibrated));
             data.layers = layers;

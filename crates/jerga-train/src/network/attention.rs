@@ -2,9 +2,9 @@
 
 use burn_tensor::Tensor;
 use burn_tensor::activation::softmax;
-use jerga_encoder::{Shape, Transformer};
+use jerga_encoder::{Positions, Shape, Transformer};
 
-use super::ops::{self, Node, Values};
+use super::ops::{self, Heads, Node, Values};
 use crate::Device;
 
 /// The score of a key that a query does not see.
@@ -38,6 +38,10 @@ pub(super) fn self_attention(rows: &Node, lengths: &[usize], transformer: &Trans
     let device = &Device::of(rows);
     let longest = lengths.iter().copied().max().unwrap_or(0);
     let head_width = transformer.shape().head_width();
+    if device.is_cpu() && positions == Positions::Absolute {
+        let heads = Heads { count: heads, width: head_width, scale: positions.score_scale(head_width) };
+        return ops::attention(rows, lengths, heads);
+    }
     // Each sequence is padded with copies of its last row, which the mask hides.
     let mut padded_rows = Vec::new();
     let mut real_rows = Vec::new();

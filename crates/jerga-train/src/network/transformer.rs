@@ -74,17 +74,6 @@ pub(crate) fn states_on_device(
     bytes
 }
 
-/// `rows × gains + shifts`, where `weights` is a row of each.
-fn affine(rows: Node, weights: &Node) -> Node {
-    rows * weights.clone().narrow(0, 0, 1) + weights.clone().narrow(0, 1, 1)
-}
-
-fn layer_norm(rows: Node, weights: &Node, epsilon: f32) -> Node {
-    let centered = rows.clone() - rows.mean_dim(1);
-    let deviation = ((centered.clone() * centered.clone()).mean_dim(1) + epsilon).sqrt();
-    affine(centered / deviation, weights)
-}
-
 /// A transformer whose top layers are leaves of a graph. The layers below them are frozen.
 pub(crate) struct TransformerGraph<'a> {
     transformer: &'a Transformer,
@@ -115,7 +104,7 @@ impl<'a> TransformerGraph<'a> {
                     ops::gelu(rows.clone().narrow(1, 0, shape.inner)) * rows.narrow(1, shape.inner, shape.inner)
                 }
                 Op::Gelu => ops::gelu(rows),
-                Op::LayerNorm(norm) => layer_norm(rows, leaf(Weight::Norm(norm)), shape.epsilon),
+                Op::LayerNorm(norm) => ops::layer_norm(rows, leaf(Weight::Norm(norm)), shape.epsilon),
                 Op::Dropout => dropout.apply(if dropout.rate > 0.0 { DROPOUT } else { 0.0 }, rows),
                 Op::Residual(branch) => self.run(branch, layer, rows.clone(), lengths, dropout) + rows,
             };
@@ -166,7 +155,7 @@ impl<'a> TransformerGraph<'a> {
         let standardized = |&layer: &usize| {
             let weights =
                 self.transformer.standardization(layer - 1).expect("an encoder is calibrated before it is trained");
-            affine(outputs[layer - 1].clone(), &self.constant(weights.to_vec(), self.transformer.shape().width))
+            ops::affine(outputs[layer - 1].clone(), &self.constant(weights.to_vec(), self.transformer.shape().width))
         };
         let group_mean = |layers: &Vec<usize>| {
             let sum = layers[1..].iter().map(standardized).fold(standardized(&layers[0]), |sum, layer| sum + layer);

@@ -1,10 +1,12 @@
 //! The network's hot operations, each fused into one node of Burn's graph over `jerga-kernels`.
 //!
-//! In a graph on a GPU, products and GELU are plain tensors. The rest is a long chain of small steps, so it visits the CPU.
+//! In a graph on a GPU, products and a transformer's operations are plain tensors. The rest is a long chain of small steps, so it visits the CPU.
 
+mod attention;
 mod convolution;
 mod crf;
 mod gelu;
+mod layer_norm;
 mod lstm;
 mod project;
 #[cfg(test)]
@@ -22,9 +24,11 @@ use burn_autodiff::ops::{Backward, Ops, OpsKind};
 use burn_flex::Flex;
 use burn_tensor::{Int, Tensor};
 
+pub(crate) use self::attention::{Heads, attention};
 pub(crate) use self::convolution::convolve;
 pub(crate) use self::crf::log_partition;
 pub(crate) use self::gelu::gelu;
+pub(crate) use self::layer_norm::{affine, layer_norm};
 pub(crate) use self::lstm::{bilstm, max_pool};
 pub(crate) use self::project::{Columns, linear, linear_of_constant, project};
 pub(crate) use self::values::Values;

@@ -1,7 +1,7 @@
 //! Checks each fused operation's output and gradients against the same thing in plain tensors.
 
 use burn_tensor::Tensor;
-use burn_tensor::activation::{relu, sigmoid};
+use burn_tensor::activation::{relu, sigmoid, softmax};
 use jerga_corpus::Scheme;
 use jerga_kernels::Packing;
 use jerga_kernels::crf::FORBIDDEN;
@@ -54,6 +54,33 @@ fn columns(node: &Node, start: usize, count: usize) -> Node {
 #[test]
 fn gelu_activation() {
     compare([[5, 9]], |[x]| gelu(x.clone() * 4.0), |[x]| burn_tensor::activation::gelu(x.clone() * 4.0));
+}
+
+#[test]
+fn layer_normalisation() {
+    compare(
+        [[5, 19], [2, 19]],
+        |[x, w]| layer_norm(x.clone() + 3.0, w, 1e-5),
+        |[x, w]| layer_norm::layer_norm_unfused(x.clone() + 3.0, w, 1e-5),
+    );
+}
+
+#[test]
+fn self_attention_within_each_sequence() {
+    let lengths = [3, 1, 5];
+    let heads = Heads { count: 2, width: 3, scale: 0.7 };
+    let plain = |[x]: &[Node; 1]| {
+        let of_sequence = |(start, length)| {
+            let rows = x.clone().narrow(0, start, length);
+            let of_head = |head: usize| {
+                let [queries, keys, values] = [0, 6, 12].map(|part| columns(&rows, part + 3 * head, 3));
+                softmax(queries.matmul(keys.transpose()) * heads.scale, 1).matmul(values)
+            };
+            Tensor::cat(vec![of_head(0), of_head(1)], 1)
+        };
+        Tensor::cat([0, 3, 4].into_iter().zip(lengths).map(of_sequence).collect(), 0)
+    };
+    compare([[9, 18]], |[x]| attention(x, &lengths, heads), plain);
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Floats on the CPU, and their way to and from a device.
 
+use std::sync::Arc;
+
 use burn_backend::TensorMetadata;
 use burn_flex::{Flex, FlexTensor};
 use burn_tensor::{Tensor, TensorData};
 use jerga_kernels::Matrix;
 use jerga_model::Rows;
+use safetensors::Dtype;
 
 use super::Node;
 use crate::Device;
@@ -16,6 +19,12 @@ pub(crate) struct Values(pub(super) FlexTensor);
 impl From<Rows> for Values {
     fn from(rows: Rows) -> Self {
         Self::new(rows.values, rows.width)
+    }
+}
+
+impl AsRef<[u8]> for Values {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(self.data())
     }
 }
 
@@ -42,9 +51,9 @@ impl Values {
         tensors.into_iter().zip(taken).for_each(|(tensor, (values, device))| *tensor = values.tensor(&device));
     }
 
-    /// A copy, as files hold it.
+    /// The values as files hold them, with no copy made.
     pub(crate) fn to_stored(&self) -> jerga_kernels::Tensor {
-        jerga_kernels::Tensor::from_floats(self.data(), &[self.rows(), self.columns()])
+        jerga_kernels::Tensor::in_storage(Dtype::F32, vec![self.rows(), self.columns()], Arc::new(self.clone()))
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -69,7 +69,8 @@ def model_options(model: Tagger | StrPath | None) -> dict[str, object]:
     if not isinstance(model, Tagger):
         return {"model": model}
     own = model._options
-    return {"model": model, "types": own.types, "no_hashtags": not own.hashtags, "handles": own.handles}
+    switches = {"no_hashtags": not own.hashtags, "handles": own.handles, "cascade": own.cascade}
+    return {"model": model, "types": own.types, **switches}
 
 
 def run(command: str, arguments: list[str], listener: Listener) -> str:

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import final
 
 from jerga._progress import Listener
+from jerga._tagger import Options
 
 VERSION: str
 
@@ -11,9 +12,7 @@ class Error(ValueError): ...
 
 @final
 class Engine:
-    def __new__(
-        cls, content: bytes | None, name: str, threads: int | None, types: Sequence[str], hashtags: bool, handles: bool
-    ) -> Engine: ...
+    def __new__(cls, content: bytes | None, name: str, threads: int | None, options: Options) -> Engine: ...
     @staticmethod
     def built_in_content() -> bytes: ...
     @staticmethod

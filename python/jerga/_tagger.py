@@ -40,6 +40,7 @@ class Options:
     hashtags: bool = True
     handles: bool = False
     types: tuple[str, ...] = ()
+    cascade: bool = False
 
 
 class Tagger:
@@ -55,9 +56,7 @@ class Tagger:
         check_threads(threads)
         self._content, self._name, self._threads = content, name, threads
         self._options = options or Options()
-        self._engine = Engine(
-            content, name, threads, self._options.types, self._options.hashtags, self._options.handles
-        )
+        self._engine = Engine(content, name, threads, self._options)
         self._labels = tuple(self._engine.labels())
 
     def __reduce__(self) -> tuple[type["Tagger"], tuple[bytes | None, str, int | None, Options]]:
@@ -152,14 +151,16 @@ def load(
     types: str | Iterable[str] = (),
     hashtags: bool = True,
     handles: bool = False,
+    cascade: bool = False,
 ) -> Tagger:
     """The model in a file made by `jerga train`, or a ready one: `"built-in"`, the default, or `"multilingual"`.
 
     The file is read whole, so it may be changed or removed afterwards. A call uses at most `threads` threads; the
     default is one for each core. `types` finds only those types, or `"all"` that the model has. `hashtags=False` finds
-    no name inside a hashtag. `handles=True` has a ready model find names in handles too.
+    no name inside a hashtag. `handles=True` has a ready model find names in handles too. `cascade=True` saves a
+    slow model time: it skips the posts in which the built-in model sees no sign of a name.
     """
-    options = Options(hashtags, handles, type_names(types))
+    options = Options(hashtags, handles, type_names(types), cascade)
     if path is None:
         return Tagger(None, "built-in", threads, options)
     name = os.fspath(path)

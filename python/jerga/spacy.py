@@ -81,9 +81,10 @@ def make_component(
     hashtags: bool = True,
     handles: bool = False,
     types: str | list[str] | None = None,
+    cascade: bool = False,
 ) -> _Component:
     """The factory that spaCy finds under the name `jerga`."""
-    return _Component(model, min_score, threads, Options(hashtags, handles, type_names(types or ())))
+    return _Component(model, min_score, threads, Options(hashtags, handles, type_names(types or ()), cascade))
 
 
 Span.set_extension("jerga_score", default=None, force=True)
@@ -96,6 +97,7 @@ Language.factory(
         "hashtags": True,
         "handles": False,
         "types": None,
+        "cascade": False,
     },
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     func=make_component,

@@ -14,6 +14,34 @@ const MIN_KNOWN: f32 = 0.4;
 /// An input is unfamiliar if this fraction of its judged posts is.
 const MAX_UNFAMILIAR: f32 = 0.25;
 
+/// The letters in a post's plain words.
+pub(crate) struct PlainLetters {
+    all: usize,
+    /// Those in words that a model knows.
+    known: usize,
+}
+
+impl PlainLetters {
+    pub(crate) fn of(text: &str, words: &WordStatistics) -> Self {
+        let mut letters = Self { all: 0, known: 0 };
+        // A word with a capital may be a name, which says nothing of the language.
+        let is_plain = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase());
+        let tokens = tokenize(text).into_iter().map(|token| &text[token]);
+        for word in tokens.filter(is_plain).filter(|word| !word.contains(['.', '@'])) {
+            // A character of a script without spaces says as much as several letters.
+            let length = word.chars().map(|c| if is_unspaced(c) { 3 } else { 1 }).sum::<usize>();
+            letters.all += length;
+            letters.known += if words.find(word).is_some() { length } else { 0 };
+        }
+        letters
+    }
+
+    /// Whether there are any, and enough of them are known.
+    pub(crate) fn are_familiar(&self) -> bool {
+        self.all > 0 && self.known as f32 >= MIN_KNOWN * self.all as f32
+    }
+}
+
 /// Counts the posts whose words a model's word statistics mostly lack.
 pub struct Familiarity {
     words: Option<WordStatistics>,
@@ -32,20 +60,10 @@ impl Familiarity {
     pub fn add(&mut self, text: &str) {
         self.seen += 1;
         let Some(words) = self.words.as_ref().filter(|_| self.seen <= SAMPLE) else { return };
-        let mut letters = 0;
-        let mut known = 0;
-        // A word with a capital may be a name, which says nothing of the language.
-        let is_plain = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase());
-        let tokens = tokenize(text).into_iter().map(|token| &text[token]);
-        for word in tokens.filter(is_plain).filter(|word| !word.contains(['.', '@'])) {
-            // A character of a script without spaces says as much as several letters.
-            let length = word.chars().map(|c| if is_unspaced(c) { 3 } else { 1 }).sum::<usize>();
-            letters += length;
-            known += if words.find(word).is_some() { length } else { 0 };
-        }
-        if letters >= MIN_LETTERS {
+        let letters = PlainLetters::of(text, words);
+        if letters.all >= MIN_LETTERS {
             self.judged += 1;
-            self.unfamiliar += usize::from((known as f32) < MIN_KNOWN * letters as f32);
+            self.unfamiliar += usize::from(!letters.are_familiar());
         }
     }
 

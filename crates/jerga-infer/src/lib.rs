@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `jerga` and has no stable interface of its own.
 
+mod cascade;
 mod decode;
 mod ensemble;
 mod familiarity;
@@ -9,6 +10,7 @@ mod layers;
 mod network;
 mod overrides;
 mod predictor;
+mod repeats;
 mod window;
 mod word_cache;
 mod word_vectors;

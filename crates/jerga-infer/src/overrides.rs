@@ -1,6 +1,7 @@
 //! Name lists that overrule a model: names to tag always, and names to tag never.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use jerga_corpus::read::{Lists, Name};
 use jerga_corpus::{Error, Label, Span, list, quote};
@@ -44,12 +45,14 @@ impl NameIndex {
 pub struct Overrides {
     always: NameIndex,
     never: NameIndex,
+    fingerprint: OnceLock<u128>,
 }
 
 impl Overrides {
     /// Refuses lists that contradict each other. An entry of `never` that has a type rules out only that type.
     pub fn new(always: &Lists, never: &Lists) -> Result<Self, Error> {
-        let overrides = Self { always: NameIndex::new(always), never: NameIndex::new(never) };
+        let overrides =
+            Self { always: NameIndex::new(always), never: NameIndex::new(never), fingerprint: OnceLock::new() };
         for (key, entries) in &overrides.always.0 {
             let banned = overrides.never.0.find(key).map_or(&[][..], |name| &overrides.never.0[name].1);
             for entry in entries {
@@ -84,9 +87,12 @@ impl Overrides {
     }
 
     pub(crate) fn fingerprint(&self) -> u128 {
-        let entries = [&self.always, &self.never]
-            .map(|names| names.all().map(|entry| (&entry.text, &entry.label, entry.is_explicit)).collect::<Vec<_>>());
-        Fingerprint::of(&entries)
+        *self.fingerprint.get_or_init(|| {
+            let entries = [&self.always, &self.never].map(|names| {
+                names.all().map(|entry| (&entry.text, &entry.label, entry.is_explicit)).collect::<Vec<_>>()
+            });
+            Fingerprint::of(&entries)
+        })
     }
 
     /// Changes the `entities` that were found among the `tokens` of `text`. The leftmost longest always-names replace

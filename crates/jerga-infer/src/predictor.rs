@@ -14,12 +14,10 @@ use jerga_text::{Sequence, Window};
 
 use crate::decode::{PostLattices, TagPair, TokenSpan};
 use crate::ensemble::Ensemble;
+use crate::repeats::RecentPosts;
 use crate::window::{WINDOW, keep_core_entities};
-use crate::workers::{Workers, for_each_parallel};
-use crate::{BATCH_TOKENS, Overrides};
-
-/// How many posts a thread splits into tokens at a time.
-const POSTS_TO_TOKENIZE: usize = 128;
+use crate::workers::{Workers, in_turns, map_parallel};
+use crate::{BATCH_TOKENS, Overrides, cascade};
 
 /// A text to tag, with its tokens if it came with any.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +47,6 @@ pub struct Attention {
 }
 
 /// A post's tokens, and what the model reads of them.
-#[derive(Clone, Default)]
 struct CutPost<'a> {
     tokens: Cow<'a, [Range<usize>]>,
     sequence: Sequence<'a>,
@@ -71,11 +68,13 @@ struct Engine {
     model: Model,
     ensemble: Ensemble,
     workers: Workers,
+    recent_posts: RecentPosts,
 }
 
 impl Engine {
     fn new(model: Model, precision: Precision) -> Arc<Self> {
-        Arc::new(Self { ensemble: Ensemble::new(&model, precision), workers: Workers::default(), model })
+        let ensemble = Ensemble::new(&model, precision);
+        Arc::new(Self { model, ensemble, workers: Workers::default(), recent_posts: RecentPosts::new() })
     }
 }
 
@@ -102,6 +101,8 @@ pub struct Predictor {
     overrides: Arc<Overrides>,
     looks_into_hashtags: bool,
     gives_optional_handles: bool,
+    /// The fast model of a cascade.
+    first_stage: Option<Arc<Predictor>>,
     threads: NonZeroUsize,
 }
 
@@ -117,15 +118,14 @@ impl Predictor {
     /// Runs the networks of `model` in `precision`. A transformer keeps the precision that it was saved in.
     pub fn with_precision(model: Model, precision: Precision) -> Self {
         model.build_indexes();
-        let first = model.first().featurizer();
-        let is_usual = |label: &Label| !first.description.optional_labels.contains(label);
         Self {
-            labels: model.labels().into_iter().filter(is_usual).collect(),
+            labels: model.labels().into_iter().filter(|label| !model.is_optional(label)).collect(),
             chooses_types: false,
-            splitter: first.splitter_for(false),
+            splitter: model.first().featurizer().splitter_for(false),
             overrides: Arc::default(),
             looks_into_hashtags: true,
             gives_optional_handles: false,
+            first_stage: None,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             engine: Engine::new(model, precision),
         }
@@ -180,6 +180,13 @@ impl Predictor {
         Self { gives_optional_handles, splitter, ..self }
     }
 
+    /// Lets the `fast` model rule out the posts that have no name, if one is given. It must always be the same model, since the
+    /// [fingerprint](Self::fingerprint) says only whether there is one.
+    #[must_use]
+    pub fn with_cascade(self, fast: Option<Self>) -> Self {
+        Self { first_stage: fast.map(Arc::new), ..self }
+    }
+
     /// What it runs.
     pub fn model(&self) -> &Model {
         &self.engine.model
@@ -207,8 +214,13 @@ impl Predictor {
 
     /// Equal for predictors with the same model and the same settings.
     pub fn fingerprint(&self) -> u128 {
+        Fingerprint::of(&(self.model().fingerprint(), self.settings_fingerprint()))
+    }
+
+    /// Of all that decides a post's entities, but the model.
+    fn settings_fingerprint(&self) -> u128 {
         let options = (&self.labels, self.chooses_types, self.looks_into_hashtags, self.gives_optional_handles);
-        Fingerprint::of(&(self.model().fingerprint(), self.overrides.fingerprint(), options))
+        Fingerprint::of(&(self.overrides.fingerprint(), options, self.first_stage.is_some()))
     }
 
     /// How it cuts a text into words.
@@ -279,16 +291,19 @@ impl Predictor {
         self.tag_while(&posts, &mut || true).expect("it was not stopped")
     }
 
-    /// The entities of each post. The calling thread asks `keep_going` after each of its batches, and if that says no
-    /// the result is `None`.
+    /// The entities of each post. The calling thread asks `keep_going` between its batches, and if that says no
+    /// the result is `None`. A post that is repeated, here or from a recent call, is tagged once.
     pub fn tag_while(&self, posts: &[Post<'_>], keep_going: &mut dyn FnMut() -> bool) -> Option<Vec<Vec<Span>>> {
-        let mut cut = vec![CutPost::default(); posts.len()];
-        let jobs = posts.chunks(POSTS_TO_TOKENIZE).zip(cut.chunks_mut(POSTS_TO_TOKENIZE));
-        for_each_parallel(self.threads, jobs, keep_going, |(posts, cut)| {
-            cut.iter_mut().zip(posts).for_each(|(cut, &post)| *cut = self.cut(post));
-        })?;
+        self.engine.recent_posts.or_tag(posts, self.settings_fingerprint(), |posts| self.tag_each(posts, keep_going))
+    }
 
-        let windows = windows_of(cut.iter().map(|post| post.sequence.words.len()));
+    fn tag_each(&self, posts: &[Post<'_>], keep_going: &mut dyn FnMut() -> bool) -> Option<Vec<Vec<Span>>> {
+        let cut = map_parallel(self.threads, posts.to_vec(), keep_going, |post| self.cut(post))?;
+        let mut windows = windows_of(cut.iter().map(|post| post.sequence.words.len()));
+        if let Some(fast) = &self.first_stage {
+            let has_no_name = cascade::have_no_name(fast, self, posts);
+            windows.retain(|window| !has_no_name[window.post]);
+        }
         let words = |post: usize, seen: Range<usize>| cut[post].sequence.slice(seen);
         let mut entities = vec![Vec::new(); posts.len()];
         let found = self.run(&windows, words, |lattices| lattices.entities(), keep_going)?;
@@ -296,14 +311,8 @@ impl Predictor {
             keep_core_entities(window, found, &mut entities[*post]);
         }
 
-        Some(
-            posts
-                .iter()
-                .zip(&cut)
-                .zip(entities)
-                .map(|((&post, cut), entities)| self.spans(post, cut, entities))
-                .collect(),
-        )
+        let posts = posts.iter().zip(cut).zip(entities).collect();
+        map_parallel(self.threads, posts, keep_going, |((&post, cut), entities)| self.spans(post, &cut, entities))
     }
 
     /// The likely pairs of tags in each of `posts`, which is neither empty nor longer than a [window](WINDOW).
@@ -413,13 +422,15 @@ impl Predictor {
             let count = remaining.len().min(BATCH_TOKENS / longest.window.seen.len());
             batches.extend(remaining.split_off_mut(..count));
         }
-        for_each_parallel(self.threads, batches.into_iter(), keep_going, |batch| {
-            let posts: Vec<_> = batch.iter().map(|(job, _)| words(job.post, job.window.seen.clone())).collect();
-            let decoded = self
-                .engine
-                .workers
-                .run(&self.engine.ensemble, |caches| self.engine.ensemble.run(&posts, caches, &decode));
-            batch.iter_mut().zip(decoded).for_each(|((_, result), decoded)| **result = decoded);
+        let Engine { ensemble, workers, .. } = &*self.engine;
+        in_turns(self.threads, batches.into_iter(), keep_going, |batches| {
+            workers.run(ensemble, |caches| {
+                for batch in batches {
+                    let posts: Vec<_> = batch.iter().map(|(job, _)| words(job.post, job.window.seen.clone())).collect();
+                    let decoded = ensemble.run(&posts, caches, &decode);
+                    batch.iter_mut().zip(decoded).for_each(|((_, result), decoded)| **result = decoded);
+                }
+            });
         })?;
         Some(results)
     }

@@ -2,11 +2,18 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::ensemble::Ensemble;
 use crate::word_cache::WordCache;
+
+/// How many items a thread takes at a time in [`map_parallel`].
+const ITEMS_IN_A_JOB: usize = 128;
+
+/// How long a thread goes on starting jobs in [`in_turns`]. Waking a worker for each small batch would leave a core idle too often.
+const TURN: Duration = Duration::from_millis(20);
 
 /// The kernels spread their work over the pool that they run in. Whole batches are the better unit of
 /// parallelism, so each worker is a pool of one thread.
@@ -50,23 +57,29 @@ impl Workers {
     }
 }
 
-/// Does each of `jobs` on one of at most `threads` threads. The calling thread is one, and after each of its jobs it
-/// asks whether to `keep_going`. Returns `None` if the answer was no.
-pub(crate) fn for_each_parallel<J>(
+/// Shares `jobs` among at most `threads` threads. A thread calls `work` once for each turn, with the jobs that it can start
+/// in that time. The calling thread is one of them, and after each of its turns it asks whether to `keep_going`. Returns
+/// `None` if the answer was no.
+pub(crate) fn in_turns<J: Send>(
     threads: NonZeroUsize,
     jobs: impl ExactSizeIterator<Item = J> + Send,
     keep_going: &mut dyn FnMut() -> bool,
-    work: impl Fn(J) + Sync,
+    work: impl Fn(&mut (dyn Iterator<Item = J> + Send)) + Sync,
 ) -> Option<()> {
     let helpers = threads.get().min(jobs.len()).saturating_sub(1);
     let queue = Mutex::new(jobs);
     let remaining = || std::iter::from_fn(|| queue.lock().ok()?.next());
+    let take_turn = |first: J| {
+        let start = Instant::now();
+        let more = std::iter::from_fn(|| if start.elapsed() < TURN { remaining().next() } else { None });
+        work(&mut std::iter::once(first).chain(more));
+    };
     std::thread::scope(|scope| {
         for _ in 0..helpers {
-            scope.spawn(|| remaining().for_each(&work));
+            scope.spawn(|| remaining().for_each(take_turn));
         }
-        for job in remaining() {
-            work(job);
+        for first in remaining() {
+            take_turn(first);
             if !keep_going() {
                 remaining().for_each(drop);
                 return None;
@@ -74,4 +87,18 @@ pub(crate) fn for_each_parallel<J>(
         }
         Some(())
     })
+}
+
+/// `work` of each of `items`, in order, as [`in_turns`] does it. It suits work that takes microseconds.
+pub(crate) fn map_parallel<I: Send, T: Send>(
+    threads: NonZeroUsize,
+    items: Vec<I>,
+    keep_going: &mut dyn FnMut() -> bool,
+    work: impl Fn(I) -> T + Sync,
+) -> Option<Vec<T>> {
+    let mut slots: Vec<(Option<I>, Option<T>)> = items.into_iter().map(|item| (Some(item), None)).collect();
+    in_turns(threads, slots.chunks_mut(ITEMS_IN_A_JOB), keep_going, |jobs| {
+        jobs.flatten().for_each(|(item, result)| *result = item.take().map(&work));
+    })?;
+    slots.into_iter().map(|(_, result)| result).collect()
 }

@@ -23,6 +23,15 @@ const POSTS_AT_A_TIME: usize = 1 << 15;
 /// Start, end, label, text and score.
 type Row = (usize, usize, String, String, f64);
 
+/// The attributes of Python's `Options`.
+#[derive(FromPyObject)]
+struct Options {
+    types: Vec<String>,
+    hashtags: bool,
+    handles: bool,
+    cascade: bool,
+}
+
 #[pyclass(frozen, module = "jerga._jerga")]
 pub(crate) struct Engine(Tagger);
 
@@ -71,18 +80,16 @@ impl Engine {
         content: Option<PyBackedBytes>,
         name: PathBuf,
         threads: Option<NonZeroUsize>,
-        types: Vec<String>,
-        hashtags: bool,
-        handles: bool,
+        options: Options,
     ) -> PyResult<Self> {
         py.detach(|| {
             let tagger = content.map_or_else(|| Ok(Tagger::built_in()), Tagger::from_bytes);
             let tagger = tagger
-                .and_then(|tagger| tagger.with_types(&types))
+                .and_then(|tagger| tagger.with_types(&options.types))
                 .map_err(|error| Error::new_err(format!("{}: {error}", name.display())))?;
-            Ok(Self(
-                threads.into_iter().fold(tagger.with_hashtags(hashtags).with_handles(handles), Tagger::with_threads),
-            ))
+            let tagger =
+                tagger.with_hashtags(options.hashtags).with_handles(options.handles).with_cascade(options.cascade);
+            Ok(Self(threads.into_iter().fold(tagger, Tagger::with_threads)))
         })
     }
 

@@ -98,6 +98,18 @@ impl Tagger {
         Self(self.0.with_handles(gives_handles))
     }
 
+    /// Whether the built-in model first rules out the posts that plainly have no name, as by default it does not. That saves a
+    /// model with a transformer much of its time, and loses the names that the built-in model has no hint of.
+    ///
+    /// ```
+    /// let tagger = jerga::Tagger::built_in().with_cascade(true);
+    /// assert_eq!(tagger.tag("vamos a Miami").len(), 1);
+    /// ```
+    #[must_use]
+    pub fn with_cascade(self, is_on: bool) -> Self {
+        Self(self.0.with_cascade(is_on.then(|| Self::built_in().0)))
+    }
+
     /// The labels that the model gives, sorted.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.0.labels().iter().map(|label| &**label)
@@ -149,7 +161,7 @@ impl Tagger {
     }
 
     /// [`tag_posts`](Self::tag_posts), which can be stopped. The calling thread asks `keep_going` after each thousand
-    /// or so tokens that it tags. If that returns false, the result is `None`.
+    /// or so tokens that it tags, or about every 20 ms if the model is faster than that. If it returns false, the result is `None`.
     ///
     /// ```
     /// let posts = [jerga::Post::new("vamos a Miami")];

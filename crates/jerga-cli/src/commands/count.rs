@@ -39,7 +39,7 @@ pub(crate) struct Count {
     #[arg(short, long, value_name = "MODEL")]
     model: Option<PathBuf>,
     /// Run no model, and count the entities that the files have, as `jerga tag` or a person labelled them
-    #[arg(long, conflicts_with_all = ["model", "types", "always", "never", "handles", "no_hashtags"])]
+    #[arg(long, conflicts_with_all = ["model", "types", "always", "never", "handles", "no_hashtags", "cascade"])]
     tagged: bool,
     /// Keep only the N things that are mentioned most [default: 30 in a printed table or a page, and else all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

@@ -73,6 +73,7 @@ impl Eval {
             ("--raw", self.raw),
             ("--no-hashtags", self.overrides.no_hashtags),
             ("--handles", self.overrides.handles),
+            ("--cascade", self.overrides.cascade),
         ];
         let mut flags: Vec<String> =
             switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_string()).collect();
@@ -112,6 +113,7 @@ impl Eval {
         config.strict = self.strict;
         config.raw = self.raw;
         config.min_score = self.min_score;
+        config.cascade = self.overrides.cascade;
         config.hashtags = !self.overrides.no_hashtags;
         config.handles = self.overrides.handles;
         config.types = self.overrides.types;

@@ -29,6 +29,7 @@ use crate::{Status, input, output, progress, terminal};
 #[command(mut_arg("types", |types| types.help("The types of name to hide, or all [default: PER]")))]
 #[command(mut_arg("no_hashtags", |flag| flag.help("Leave the names inside hashtags")))]
 #[command(mut_arg("handles", |flag| flag.help("Has no effect: handles are always hidden whole")))]
+#[command(mut_arg("cascade", |flag| flag.hide(true)))]
 pub(crate) struct Mask {
     /// A file of posts; - is standard input [default: standard input]
     #[arg(value_name = "POSTS")]
@@ -76,6 +77,10 @@ impl Mask {
     }
 
     pub(crate) fn execute(mut self, monitor: &Monitor<'_>) -> Result<Report> {
+        ensure!(
+            !self.overrides.cascade,
+            "mask reads every post with its model; --cascade would leave more names in view"
+        );
         let path = self.output.clone().filter(|path| path != Path::new("-"));
         self.check_outputs(path.as_deref())?;
         let mut key = self.key.as_deref().map(Key::open).transpose()?.unwrap_or_default();

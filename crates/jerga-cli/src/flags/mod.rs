@@ -11,6 +11,7 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use jerga::Tagger;
 use jerga_corpus::Choice;
 use jerga_corpus::read::Encoding;
 use jerga_infer::Predictor;
@@ -68,6 +69,9 @@ pub(crate) struct OverrideFlags {
     /// Have a ready model find names in handles too; a model of your own follows its labels
     #[arg(long)]
     pub(crate) handles: bool,
+    /// Save a slow model time: skip the posts in which the built-in model sees no sign of a name
+    #[arg(long)]
+    pub(crate) cascade: bool,
 }
 
 impl OverrideFlags {
@@ -83,7 +87,13 @@ impl OverrideFlags {
         monitor: &Monitor<'_>,
     ) -> Result<Predictor> {
         let predictor = load_predictor(load_model(path, monitor)?, &self.always, &self.never, encoding, monitor)?;
-        Ok(predictor.with_types(&self.types)?.with_hashtags(!self.no_hashtags).with_handles(self.handles))
+        let tagger = Tagger::from(predictor.with_types(&self.types)?);
+        Ok(tagger
+            .with_hashtags(!self.no_hashtags)
+            .with_handles(self.handles)
+            .with_cascade(self.cascade)
+            .as_ref()
+            .clone())
     }
 }
 

@@ -44,3 +44,19 @@ fn posts_in_a_language_that_was_not_learnt_get_one_warning() {
         assert_eq!(warnings("tag", post), 0, "{post}");
     }
 }
+
+#[test]
+fn a_cascade_skips_only_plain_posts_in_a_language_that_the_built_in_model_knows() {
+    let desk = Desk::new();
+    // This model finds what the built-in one never would.
+    let posts = ["no hay nada que hacer", "no hay nada en Miami", "сегодня nada вечером гулять"];
+    desk.write("odd.txt", format!("{}\n", posts.join("\n").replace("nada", "[nada](X)")).repeat(20));
+    desk.ok("train odd.txt --recipe tiny.toml -o odd.jerga");
+    let found = |flags: &str| desk.pipe(&format!("tag --model odd.jerga{flags}"), posts.join("\n")).entities();
+    assert_eq!(found(""), ["nada/X"; 3]);
+    assert_eq!(found(" --cascade"), ["", "nada/X", "nada/X"]);
+    desk.write("always.tsv", "hacer\tX\n");
+    assert_eq!(found(" --cascade --always always.tsv")[0], "hacer/X");
+    assert_eq!(desk.ok("eval odd.txt --model odd.jerga --cascade --json").json()["correct"], 40);
+    desk.fails("mask --cascade posts.conll", "more names");
+}

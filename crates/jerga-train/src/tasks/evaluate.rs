@@ -47,6 +47,8 @@ pub struct EvalConfig {
     pub hashtags: bool,
     /// Whether a ready model gives the names in handles. By default it does not.
     pub handles: bool,
+    /// Whether the built-in model first rules out the posts that plainly have no name. By default it does not.
+    pub cascade: bool,
     /// Keeps the encoder's states, to score several models on the same posts.
     pub cache: Option<Cache>,
     /// The default is one for each core.
@@ -80,6 +82,7 @@ impl EvalConfig {
             never: Vec::new(),
             types: Vec::new(),
             hashtags: true,
+            cascade: false,
             handles: false,
             cache: None,
             threads: all_cores(),
@@ -234,8 +237,8 @@ impl Evaluator<'_> {
         }
         self.compare_labels(&(&given | &(&left_out & &Document::labels(self.gold))), "the model");
         let inputs: Vec<Post<'_>> = posts.iter().map(Post::from).collect();
-        let mut predictor =
-            predictor.with_hashtags(config.hashtags).with_handles(config.handles).with_threads(config.threads);
+        let tagger = jerga::Tagger::from(predictor).with_hashtags(config.hashtags).with_handles(config.handles);
+        let mut predictor = tagger.with_cascade(config.cascade).with_threads(config.threads).as_ref().clone();
         if let Some(cache) = &config.cache {
             let preprocessor = Preprocessor { cache, threads: config.threads, device: Device::default(), monitor };
             predictor = preprocessor.with_cached_states(predictor, &posts)?;

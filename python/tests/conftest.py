@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jerga
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,6 +25,7 @@ POSTS = [
     "line one\nand Lionel Messi\r\nin Paris",
     "so much to say about Madrid , " * 100,
 ]
+not_on_windows = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork, kill signals or pty")
 
 
 # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
@@ -47,6 +49,17 @@ def expected():
     entities = tagged(POSTS)
     assert {"Miami", "Shakira", "Barack Obama"} <= {entity["text"] for post in entities for entity in post}
     return entities
+
+
+@pytest.fixture(scope="session")
+def multilingual():
+    """The ready model, whose encoder is downloaded once."""
+    try:
+        return jerga.load("multilingual")
+    except (jerga.Error, OSError) as error:
+        if "xlm-roberta-base" not in str(error):
+            raise
+        pytest.skip(f"the encoder cannot be downloaded: {error}")
 
 
 @pytest.fixture

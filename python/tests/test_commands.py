@@ -7,7 +7,7 @@ import sys
 import jerga
 import pandas as pd
 import pytest
-from conftest import EXAMPLES, JERGA, jerga_command
+from conftest import EXAMPLES, JERGA, jerga_command, not_on_windows
 
 CORPUS, RECIPE = EXAMPLES / "posts.conll", EXAMPLES / "tiny.toml"
 
@@ -52,6 +52,7 @@ def test_a_failure_is_an_exception_with_its_cause(posts, options, kind, words):
         jerga.train(posts, recipe=RECIPE, **options)
 
 
+@not_on_windows
 def test_ctrl_c_ends_training_and_keeps_the_model(tmp_path):
     endless = {"recipe": str(RECIPE), "epochs": 99999, "settings": {"training.plateau.stop_after": 0}}
     code = f"import jerga; jerga.train({str(CORPUS)!r}, 'm.jerga', **{endless})"
@@ -85,6 +86,7 @@ def test_an_exception_in_progress_stops_training_which_can_be_resumed(tmp_path):
     assert reports[0].epoch == 3 and (tmp_path / "a.jerga").read_bytes() == (tmp_path / "b.jerga").read_bytes()
 
 
+@not_on_windows
 def test_ctrl_c_ends_the_command():
     with subprocess.Popen([JERGA, "tag"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as command:
         print("vamos a Miami", file=command.stdin, flush=True)

@@ -3,7 +3,6 @@
 import datetime
 import json
 import os
-import pty
 import subprocess
 import zipfile
 
@@ -12,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import JERGA, jerga_command
+from conftest import JERGA, jerga_command, not_on_windows
 
 LONG_ID = 1234567890123456789
 TEXTS = ["vamos a Miami con Shakira", "=1+1 in Paris\nand more", "@ana 007", "0123"]
@@ -152,9 +151,10 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
 @pytest.mark.parametrize(
     "flag", ["--to=csv-posts", "--to=conll", "--to=jsonl", "--to=mentions", "--threads=1", "--to=\x1b[31m\x9b"]
 )
+@not_on_windows
 def test_control_characters_reach_a_pipe_and_no_terminal(flag):
     text = "Lima \x1b]0;x\x07 \x9b2J \u202e Shakira"
-    terminal, its_end = pty.openpty()
+    terminal, its_end = os.openpty()
     environment = {**os.environ, "NO_COLOR": "1"}
     subprocess.run([JERGA, "tag", "--text", text, flag], stdout=its_end, stderr=its_end, env=environment, check=False)
     shown = os.read(terminal, 1 << 16).decode()

@@ -8,23 +8,12 @@ import subprocess
 
 import jerga
 import openpyxl
-import pytest
 from conftest import EXAMPLES, JERGA, ROOT, jerga_command
 
 GAMES = (
     "Fortnite|Minecraft|Rocket League|Tetris|Valorant|Zelda|Mario Kart|Overwatch|Among Us|Stardew Valley|Roblox|"
     "League of Legends|Genshin Impact|Clash Royale|Elden Ring|Hollow Knight|Sims"
 )
-
-
-@pytest.fixture(scope="module")
-def multilingual():
-    try:
-        return jerga.load("multilingual")
-    except (jerga.Error, OSError) as error:
-        if "xlm-roberta-base" not in str(error):
-            raise
-        pytest.skip(f"the encoder cannot be downloaded: {error}")
 
 
 def test_it_finds_six_types_in_languages_that_it_had_no_labels_for(multilingual):
@@ -50,9 +39,9 @@ def label_as_a_person_would(path):
     workbook.save(path)
 
 
-def test_getting_started_goes_from_five_names_to_a_scored_model(multilingual, tmp_path, monkeypatch):
-    section = (ROOT / "docs/getting-started.md").read_text().split("## A tagger of your own types")[1].split("\n## ")[0]
-    first, *rest = commands = re.findall(r"^    jerga (.*)", section, re.MULTILINE)
+def test_the_four_steps_go_from_five_names_to_a_scored_model(multilingual, tmp_path, monkeypatch):
+    section = (ROOT / "docs/own-types.md").read_text().split("## Choosing what to label next")[0]
+    first, *rest = commands = re.findall(r"^(?:    |\$ )jerga (.*)", section, re.MULTILINE)
     assert len(commands) <= 6
     monkeypatch.chdir(shutil.copytree(EXAMPLES, tmp_path / "examples").parent)
 

@@ -239,7 +239,8 @@ def test_work_that_cannot_be_done_in_time_is_refused_at_once_and_a_small_request
     service = serve("--threads=1", "--timeout=4", "--max-queue=1000")
     texts = [f"post {number} con Shakira en Miami y otras palabras más" for number in range(10_000)]
     assert tag(service, texts=texts[:2000]).ok
-    bodies = [json.dumps({"texts": texts}).encode()] * 100
+    # A repeated post would cost nothing.
+    bodies = [json.dumps({"texts": [f"{request} {text}" for text in texts]}).encode() for request in range(100)]
     connections = [begin(service, body) for body in bodies]
     for connection, body in zip(connections, bodies, strict=True):
         connection.send(body)

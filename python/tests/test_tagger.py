@@ -16,7 +16,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import spacy
-from conftest import POSTS, TINY, UNITS, jerga_command, tagged
+from conftest import EXAMPLES, POSTS, TINY, UNITS, jerga_command, not_on_windows, tagged
 
 TAGGER = jerga.load()
 
@@ -113,6 +113,7 @@ def tag_in_child(posts):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@not_on_windows
 def test_threads_and_forks_of_a_busy_tagger_agree(expected):
     with ThreadPoolExecutor(4) as threads:
         results = threads.map(tag_in_child, [POSTS * 10] * 40)
@@ -121,9 +122,10 @@ def test_threads_and_forks_of_a_busy_tagger_agree(expected):
         assert list(results) == [expected * 10] * 40
 
 
+@not_on_windows
 def test_another_thread_runs_meanwhile_and_its_ctrl_c_ends_the_call(expected):
     # Whole, this would take many minutes. The timer can fire only if the GIL is free.
-    posts, start = [POSTS[-1]] * 1_000_000, time.monotonic()
+    posts, start = [f"{number} {POSTS[-1]}" for number in range(100_000)], time.monotonic()
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         TAGGER.tag_batch(posts)
@@ -170,3 +172,12 @@ def test_spacy_finds_the_component_and_saves_it_whole(tmp_path, expected):
 
     nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "TEAM", "pattern": "Miami"}])
     assert [(span.text, span.label_) for span in nlp(POSTS[0]).ents] == [("Miami", "TEAM"), ("Shakira", "PER")]
+
+
+def test_a_cascade_is_the_command_lines_and_survives_a_pickle(tmp_path):
+    posts = ["no hay nada que hacer", "no hay nada en Miami"]
+    labelled = [{"text": post, "entities": [{"text": "nada", "label": "X"}]} for post in posts]
+    jerga.train(labelled * 30, model := tmp_path / "m.jerga", recipe=EXAMPLES / "tiny.toml", quiet=True)
+    found = plain(pickle.loads(pickle.dumps(jerga.load(model, cascade=True))).tag_batch(posts))
+    assert found == tagged(posts, "--model", model, "--cascade")
+    assert [len(entities) for entities in found] == [0, 1] and jerga.load(model).tag(posts[0])

@@ -1,4 +1,4 @@
-"""Trains the embedding-attention paper's systems and prints the accuracy tables of docs/results.md.
+"""Trains the embedding-attention paper's systems and prints the accuracy tables of docs/results/papers.md.
 
 Models are kept in --models, and a run that is there already is not repeated.
 """

@@ -1,4 +1,4 @@
-"""Measures count, mask and languages, and prints the tables of docs/results.md under Counts, masks and languages.
+"""Measures count, mask and languages, and prints the tables of docs/results/count-mask-languages.md.
 
 `build` rebuilds the model of languages, and the next `cargo build` puts it in the program.
 `speed` needs an idle machine.

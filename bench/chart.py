@@ -1,29 +1,38 @@
 """Draws the README's plot of F1 against speed."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
-NAMES = {"`transformers`": "fine-tuned XLM-R\nin transformers"}
+
+@dataclass
+class Point:
+    name: str
+    words_a_second: float
+    f1: float
+    is_ours: bool
 
 
-def draw(points: dict[str, tuple[float, float]], peers: set[str], path: Path) -> None:
-    """`points` has each system's words a second and F1."""
+def draw(panels: dict[str, list[Point]], path: Path) -> None:
+    """`panels` has the systems' points on each corpus, by its title."""
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "jerga", "font.family": "sans-serif"})
-    figure = Figure(figsize=(7.2, 3.6), layout="constrained")
-    axes = figure.subplots(subplot_kw={"xscale": "log"})
-    for side, colour, marker in [("jerga", "#0b6fa4", "o"), ("peers", "#b4500f", "s")]:
-        own = {name: point for name, point in points.items() if (name in peers) == (side == "peers")}
-        axes.scatter(*zip(*own.values(), strict=True), color=colour, marker=marker, s=50, label=side)
-        for name, point in own.items():
-            text = NAMES.get(name, name.strip("`"))
-            axes.annotate(text, point, (0, -9), textcoords="offset points", ha="center", va="top", color=colour)
-    axes.margins(0.13, 0.25)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set(xlabel="words a second, on one core", ylabel="F1 on PER, LOC and ORG")
-    axes.set_title("Tweebank, test split", loc="left")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    axes.legend(loc="lower left", framealpha=1)
+    figure = Figure(figsize=(9, 3.8), layout="constrained")
+    all_axes = figure.subplots(1, len(panels), sharey=True, subplot_kw={"xscale": "log"})
+    for axes, (title, points) in zip(all_axes, panels.items(), strict=True):
+        for point in points:
+            colour, marker = ("#0b6fa4", "o") if point.is_ours else ("#b4500f", "s")
+            place = (point.words_a_second, point.f1)
+            axes.scatter(*place, color=colour, marker=marker, s=50)
+            name = f"jerga {point.name}" if point.is_ours else point.name.split("/")[-1]
+            offset, side = ((-6, -10), "right") if point.is_ours else ((0, 7), "center")
+            axes.annotate(name, place, offset, textcoords="offset points", ha=side, color=colour, fontsize=9)
+        axes.margins(x=0.22)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.set(xlabel="words a second, on one core", ylim=(0, 90))
+        axes.set_title(title, loc="left")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    all_axes[0].set_ylabel("F1 on PER, LOC and ORG")
     figure.savefig(path, metadata={"Date": None, "Creator": None})

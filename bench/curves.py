@@ -1,4 +1,4 @@
-"""Trains on samples of a corpus, and prints the learning curves of docs/results.md and what helps at 300 posts.
+"""Trains on samples of a corpus, and prints the learning curves of docs/results/few-labels.md.
 
 Models are kept in --models, and a run that is there already is not repeated.
 """

@@ -1,4 +1,4 @@
-"""Trains the second paper's systems and ours on wnut16, and prints the few-labels tables of docs/results.md.
+"""Trains the second paper's systems and ours on wnut16, and prints their tables in docs/results.
 
 Models are kept in --models, and a run that is there already is not repeated.
 """

@@ -7,11 +7,12 @@ import os
 import random
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class Ran:
 
 def arguments(description: str | None, *, vectors: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the data folder that docs/results.md describes")
+    parser.add_argument("data", type=Path, help="the data folder that docs/results/data.md describes")
     if vectors:
         parser.add_argument("vectors", type=Path, help="a folder with en.bin, es.bin and fr.bin")
     return parser
@@ -61,6 +62,19 @@ def run(*command: object, check: bool = True, cap: int | None = None) -> Ran:
 
 def jerga(*command: object) -> Ran:
     return run(JERGA, *command)
+
+
+def peer(name: str, *command: object) -> Ran:
+    """Runs a module of `peers`."""
+    return run("env", f"PYTHONPATH={ROOT / 'bench'}", sys.executable, "-m", f"peers.{name}", *command)
+
+
+def tagging(posts: Path, output: Path, *flags: object, program: object = JERGA) -> Ran:
+    """Tags `posts`. The time to tag one word is taken off, and an untimed run first brings the files into memory."""
+    command = [program, "tag", *flags, "-o", output]
+    run(*command, "--text=a")
+    whole, start = run(*command, posts), run(*command, "--text=a")
+    return replace(whole, seconds=whole.seconds - start.seconds)
 
 
 def report(*command: object) -> Any:

@@ -1,4 +1,4 @@
-"""Times the service and the Python package beside the command line, and prints the tables of docs/results.md.
+"""Times the service and the Python package beside the command line, and prints the tables of docs/results/service.md.
 
 All have the built-in model, the same posts and all the cores, which the load comes from too. It needs wrk, the
 Python package, and an idle machine.
@@ -45,7 +45,11 @@ class Service:
             while not wrk.done():
                 time.sleep(0.5)
                 each()
-        return json.loads(wrk.result().out.splitlines()[-1])
+        result = json.loads(wrk.result().out.splitlines()[-1])
+        # The next load goes on from here, since the service would not tag a recent post again.
+        sent = size * result.get("200", 0) % len(self.posts)
+        self.posts = self.posts[sent:] + self.posts[:sent]
+        return result
 
     def megabytes(self) -> float:
         return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[0]) * 1024 / 1e6
@@ -109,7 +113,7 @@ def overload(posts: list[str], folder: Path) -> None:
 
         def single() -> None:
             start = time.perf_counter()
-            with urlopen(f"{service.url}/tag", json.dumps({"text": posts[len(waits)]}).encode()):
+            with urlopen(f"{service.url}/tag", json.dumps({"text": f"{len(waits)} {posts[len(waits)]}"}).encode()):
                 waits.append(1000 * (time.perf_counter() - start))
 
         with serving(posts, folder, "--threads=1", "--timeout=3") as service:

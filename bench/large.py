@@ -1,4 +1,4 @@
-"""Trains the recipe `large`, and prints the tables of docs/results.md under The large recipe.
+"""Trains the recipe `large`, and prints the tables of docs/results/recipes.md under The large recipe.
 
 Models are kept in --models, and a run that is there already is not repeated. `time` needs an idle machine.
 """
@@ -7,7 +7,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from harness import arguments, jerga, table
+from harness import arguments, jerga, peer, report, table
 from runs import Runs, figure, options
 
 ENGLISH = ["tweebank", "wnut16", "wnut17"]
@@ -50,6 +50,14 @@ class Large(Runs):
         rows = enumerate(variants.items())
         table(["dev F1", *ABLATED], ([name, *(f1(c, n, flags) for c in ABLATED)] for n, (name, flags) in rows))
 
+    def fine_tuned_peer(self) -> None:
+        """XLM-R base, fine-tuned on `tweebank` in `transformers`."""
+        gold, predicted = self.split("tweebank", self.scored), self.folder / f"tweebank-peer-{self.scored}.conll"
+        if not predicted.exists():
+            peer("transformer", "train", self.split("tweebank", "train"), gold, predicted)
+        scores = report("eval", gold, "--predicted", predicted)
+        table(["peer", "`tweebank` F1"], [["fine-tuned XLM-R", figure([scores])]])
+
     def time(self) -> None:
         """On two threads, with nothing in the cache."""
         flags = ["--recipe=large", "--threads=2", "--cache-size=0", f"--cache={self.folder / 'none'}"]
@@ -58,7 +66,7 @@ class Large(Runs):
 
 
 def main() -> None:
-    given = options(arguments(__doc__, vectors=False), [*CORPORA, "ablation", "time"])
+    given = options(arguments(__doc__, vectors=False), [*CORPORA, "ablation", "fine_tuned_peer", "time"])
     large = Large(given)
     if corpora := [name for name in given.only if name in CORPORA]:
         table(["corpus", "seeds", "F1", "95% interval", "their vote"], map(large.row, corpora))

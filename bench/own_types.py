@@ -1,4 +1,4 @@
-"""Trains taggers of a user's own types from few posts, and prints the tables of docs/results.md under Your own types.
+"""Trains taggers of a user's own types from few posts, and prints the tables of docs/results/own-types.md.
 
 Models are kept in --models, and a run that is there already is not repeated. --seeds is the number of samples of posts.
 `time` needs an idle machine.

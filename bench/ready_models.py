@@ -1,4 +1,4 @@
-"""Rebuilds the ready models, and prints the tables of docs/ready-models.md.
+"""Rebuilds the ready models, and prints the tables of docs/results/ready-models.md.
 
 Models are kept in --models, and a run that is there already is not repeated. `multilingual` and `built-in` each write
 a model into its crate, and the next `cargo build` puts that in the program.
@@ -11,22 +11,21 @@ import shutil
 import statistics
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harness import (
     ROOT,
-    Ran,
     Tagged,
     arguments,
-    cores,
     jerga,
-    middle,
-    raw_posts,
     records,
     report,
     table,
     tagged_posts,
+    tagging,
+    texts_of,
     unlabelled,
     write_tagged,
 )
@@ -53,10 +52,10 @@ STUDENT_POSTS: dict[str, int | None] = {
 # The teacher labels this many raw posts for each share of a language.
 # No raw post in Italian, Indonesian or Persian is open.
 SHARE = 4500
-SHARES = {"en": 3, "es": 3, "ar": 3, "hi-Latn": 1, "fr": 1, "de": 1, "pt": 1, "nl": 1, "tr": 1}
+SHARES = {"en": 8, "es": 8, "ar": 4, "hi-Latn": 1, "fr": 1, "de": 1, "pt": 1, "nl": 1, "tr": 1}
 LANGUAGES = ["en", "es", "pt", "fr", "it", "de", "nl", "tr", "id", "ar", "fa", "hi-Latn"]
 READ_POSTS = 2000
-TIMED_POSTS = 50_000
+CASCADE_POSTS = 300
 # The dev splits that the bias towards recall and the scores' calibration are chosen on.
 DEV_POSTS = {"calcs-engspa": None, "arabic": None, "narabizi": None, "uner-pt": 400}
 
@@ -169,7 +168,13 @@ class Scorer(Builder):
         return report("eval", gold, "--model", model, *flags, *self.common)
 
     def unseen(
-        self, corpus: str, model: object, *, types: list[str] = MAIN_TYPES, split: str = "", handles: bool = True
+        self,
+        corpus: str,
+        model: object,
+        *flags: str,
+        types: list[str] = MAIN_TYPES,
+        split: str = "",
+        handles: bool = True,
     ) -> Any:
         """A corpus keeps its own conventions, and loses only its other types. `arabic` labels hashtags and handles."""
         path = self.split(corpus, split or self.scored)
@@ -177,7 +182,7 @@ class Scorer(Builder):
         renamed = {label: OWN_NAMES.get(label, label) for label in labels}
         mapping = ",".join(f"{old}={new if new in types else 'O'}" for old, new in renamed.items())
         signs = ["--handles"] * handles if corpus == "arabic" else ["--no-hashtags"]
-        return self.scores_of(path, model, f"--map-labels={mapping}", f"--types={','.join(types)}", *signs)
+        return self.scores_of(path, model, f"--map-labels={mapping}", f"--types={','.join(types)}", *signs, *flags)
 
     def learnt(self, corpus: str, model: object, *, types: list[str] = MAIN_TYPES) -> Any:
         """In the convention of its training posts, but that no hashtag or handle is a name."""
@@ -287,28 +292,30 @@ class Scorer(Builder):
                 found = Counter(name["text"] for post in tagged for name in post["entities"])
                 print(f"{language}, {model}:", " | ".join(name for name, _ in found.most_common(30)), flush=True)
 
+    def cascade(self) -> None:
+        """The speeds in it need an idle machine."""
+
+        def row(corpus: str) -> list[object]:
+            path = self.folder / "cascade.txt"
+            path.write_text("\n".join(texts_of(self.split(corpus, self.scored))[:CASCADE_POSTS]) + "\n")
+            timed = partial(tagging, path, self.folder / "timed.jsonl", "--model=multilingual", "--threads=1")
+            plain, fast = timed().seconds, timed("--cascade").seconds
+            scores = (self.unseen(corpus, "multilingual", *flags, handles=False) for flags in [[], ["--cascade"]])
+            return [f"`{corpus}`", *(figure([one]) for one in scores), f"{plain / fast:.1f}"]
+
+        corpora = [corpus for corpus in UNSEEN if self.split(corpus, self.scored).exists()]
+        table(["`multilingual`", "F1", "with `--cascade`", "times as fast"], map(row, corpora))
+
     def against(self, other: Path) -> None:
-        """`built-in` beside another model file, such as that of the last release. The machine must be idle."""
+        """`built-in` beside another model file, such as that of the last release."""
         models: list[object] = ["built-in", other]
         rows = [[f"`{name}`", *(figure([self.unseen(name, model)]) for model in models)] for name in UNSEEN]
         rows += [[f"`{name}`", *(figure([self.learnt(name, model)]) for model in models)] for name in LEARNT]
-        path = self.folder / "timed.txt"
-        raw_posts(self.data, TIMED_POSTS, path)
-
-        def tagged(model: object, posts: object) -> Ran:
-            return jerga("tag", posts, "--model", model, "--threads=1", "-o", self.folder / "timed.jsonl")
-
-        with cores(1):
-            rounds = [[tagged(model, path).seconds for model in models] for _ in range(5)]
-            starts = [[tagged(model, "--text=hola") for _ in range(9)] for model in models]
-        rows.append(["time to tag", middle([own / theirs for own, theirs in rounds], ".2f"), "1"])
-        rows.append(["ms to start", *(middle([1000 * ran.seconds for ran in own], ".0f") for own in starts)])
-        rows.append(["MB to start", *(f"{own[0].megabytes:.0f}" for own in starts)])
         table(["", "`built-in`", other.name], rows)
 
 
 def main() -> None:
-    parts = ["multilingual", "built-in", "score", "hashtags", "model-labels", "names"]
+    parts = ["multilingual", "built-in", "score", "hashtags", "model-labels", "names", "cascade"]
     parser = arguments(__doc__, vectors=False)
     parser.add_argument("--against", type=Path, help="only compare the built-in model with this model file")
     given = options(parser, parts)

@@ -1,4 +1,4 @@
-"""Trains the default recipes, and prints the tables of docs/results.md under Recipes.
+"""Trains the default recipes, and prints the tables of docs/results/recipes.md.
 
 Models are kept in --models, and a run that is there already is not repeated. `time` needs an idle machine.
 """

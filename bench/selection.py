@@ -1,4 +1,4 @@
-"""Simulates labelling in rounds, with `jerga select` and at random, and prints the table of docs/results.md.
+"""Simulates labelling in rounds, with `jerga select` and at random, for docs/results/own-types.md.
 
 The train split stands for the raw posts, and its labels for whoever labels them. Both ways start from the same random
 round. Models are deleted once scored; their scores are kept in --models, and are not made again.

@@ -1,11 +1,13 @@
-"""Times jerga and its peers in turns, on the same posts and cores, and prints the speeds of docs/results.md.
+"""Times jerga and its peers in turns, on the same posts and cores, and prints the tables of docs/results/speed.md.
 
-Models learn from `tweebank`, and are kept in --models. `models` only makes them; the other parts need an idle machine.
-Tagging is timed from a file of raw posts to one of entities, with a cold word cache. No side's loading is counted.
+The recipes' models learn from `tweebank`, and are kept in --models. `models` only makes them; the other parts need an
+idle machine. Tagging is timed from a file of distinct raw posts to one of entities, with a cold word cache. No side's
+loading is counted. It needs spaCy's pipelines en_core_web_lg and xx_ent_wiki_sm.
 """
 
 import json
 import os
+import random
 import re
 import statistics
 import sys
@@ -13,14 +15,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from harness import ROOT, Ran, arguments, cores, jerga, middle, raw_posts, report, run, table
+from harness import JERGA, ROOT, Ran, arguments, cores, jerga, middle, peer, raw_posts, run, table, tagging
 from peers import read, write
 from runs import Runs, options
 
 LABELS = ["LOC", "MISC", "ORG", "PER"]
-POSTS = {"fast": 20_000, "embedding-attention": 10_000, "accurate": 400}
+# How many posts a model tags, by its speed.
+MANY_POSTS = 20_000
+SOME_POSTS = 10_000
+FEW_POSTS = 400
 TUNED_POSTS = 96
-ACCURATE_LAYERS = 9
+ENCODER_LAYERS = 9
+SPACY_MODELS = ["en_core_web_lg", "xx_ent_wiki_sm"]
+BERT_MODEL = "dslim/bert-base-NER"
 # The widths of each recipe's fixed tables, and the languages of those that are word vectors.
 TABLES = {"embedding-attention": ([300, 300], ["en", "es"]), "fast": ([527], []), "blstm-cnn": ([300], ["en"])}
 
@@ -28,8 +35,16 @@ TABLES = {"embedding-attention": ([300, 300], ["en", "es"]), "fast": ([527], [])
 Trial = Callable[[], tuple[float, float]]
 
 
-def peer(name: str, *command: object) -> Ran:
-    return run("env", f"PYTHONPATH={ROOT / 'bench'}", sys.executable, "-m", f"peers.{name}", *command)
+def example(crate: str, name: str, *command: object) -> str:
+    """What one of a crate's examples prints."""
+    cargo = ["cargo", "run", "--release", f"--manifest-path={ROOT}/crates/{crate}/Cargo.toml", f"--example={name}"]
+    return run(*cargo, "--", *command).out
+
+
+def saved_rates(folder: Path) -> dict[str, float]:
+    """The words a second of each system in the parts `small` and `large`, as they were last run."""
+    files = (json.loads((folder / f"rates-{title}.json").read_text()) for title in ["small", "large"])
+    return {name: rate for file in files for name, rate in file.items()}
 
 
 def rate(words: int, name: str, *command: object) -> tuple[float, float]:
@@ -40,6 +55,7 @@ def rate(words: int, name: str, *command: object) -> tuple[float, float]:
 class Speed(Runs):
     vectors: Path
     rounds: int
+    earlier: Path | None
 
     def flags(self, recipe: str) -> list[str]:
         languages = TABLES[recipe][1] if recipe in TABLES else []
@@ -50,39 +66,40 @@ class Speed(Runs):
         short = ["--epochs=15", "--set=training.learning_rate=0.004"] if recipe == "embedding-attention" else []
         return self.train(f"tweebank-{recipe}", 1, self.split("tweebank", "train"), *self.flags(recipe), *short)[0]
 
-    def spacy(self) -> Path:
-        if not ((folder := self.folder / "spacy") / "predicted.conll").exists():
-            splits = (self.split("tweebank", name) for name in ["train", "dev", "test"])
-            peer("spacy_ner", "train", self.vectors / "en.bin", *splits, folder)
-        return folder
+    def onnx(self) -> Path:
+        if not (path := self.folder / "int8.onnx").exists():
+            peer("transformer", "export", path, "--layers", ENCODER_LAYERS)
+        return path
 
-    def transformer(self) -> Path:
-        if not ((folder := self.folder / "transformer") / "predicted.conll").exists():
-            peer("transformer", "train", self.split("tweebank", "train"), self.split("tweebank", "test"), folder)
-        if not (folder / "int8.onnx").exists():
-            peer("transformer", "export", folder, "--layers", ACCURATE_LAYERS)
-        return folder
+    def pieces(self) -> Path:
+        """Those that the encoder of `multilingual` reads."""
+        if not (path := self.folder / "pieces.jsonl").exists():
+            model = ROOT / "crates/jerga-multilingual/multilingual.jerga"
+            path.write_text(example("jerga-infer", "pieces", model, self.posts(FEW_POSTS)[0]))
+        return path
+
+    def earlier_accurate(self) -> Path:
+        if not (path := self.folder / "earlier-accurate.jerga").exists():
+            run(self.earlier, "train", self.split("tweebank", "train"), "--recipe=accurate", "-o", path)
+        return path
 
     def models(self) -> None:
-        transformer = self.pool.submit(self.transformer)
-        self.spacy()
-        for name in POSTS:
+        self.onnx()
+        self.pieces()
+        for name in ["fast", "embedding-attention", "accurate"]:
             self.model(name)
-        transformer.result()
+        if self.earlier:
+            self.earlier_accurate()
 
     def posts(self, count: int) -> tuple[Path, int]:
         path = self.folder / f"posts-{count}.txt"
         return path, raw_posts(self.data, count, path)
 
-    def ours(self, recipe: str | None, count: int, threads: int = 1) -> Trial:
-        """Without a recipe, the built-in model. The time to tag one word is taken off."""
-        (posts, words), model = self.posts(count), ["--model", self.model(recipe)] if recipe else []
-
+    def tagging(self, posts: Path, words: int, *flags: object, threads: int = 1, program: object = JERGA) -> Trial:
         def trial() -> tuple[float, float]:
             with cores(threads):
-                flags = [*model, "--threads", threads, "-o", self.folder / "tagged.jsonl"]
-                start, whole = jerga("tag", "--text=a", *flags), jerga("tag", posts, *flags)
-            return words / (whole.seconds - start.seconds), whole.megabytes
+                ran = tagging(posts, self.folder / "tagged.jsonl", *flags, "--threads", threads, program=program)
+            return words / ran.seconds, ran.megabytes
 
         return trial
 
@@ -121,27 +138,58 @@ class Speed(Runs):
         (self.folder / f"rates-{title}.json").write_text(json.dumps(medians))
 
     def small(self) -> None:
-        count = POSTS["fast"]
-        ours = {"built-in": self.ours(None, count), "`fast`": self.ours("fast", count)}
-        self.race("small", ours, {"spaCy": self.theirs(count, "spacy_ner", "tag", self.spacy())})
+        posts = self.posts(MANY_POSTS)
+        ours = {"`built-in`": self.tagging(*posts), "`fast`": self.tagging(*posts, "--model", self.model("fast"))}
+        theirs = {f"spaCy {name}": self.theirs(MANY_POSTS, "spacy_ner", "tag", name) for name in SPACY_MODELS}
+        self.race("small", ours, theirs)
 
     def attention(self) -> None:
-        name, count = "embedding-attention", POSTS["embedding-attention"]
-        theirs = self.network("tag", name, self.posts(count)[0], "--from=lines")
-        self.race("attention", {f"`{name}`": self.ours(name, count)}, {"PyTorch": theirs})
+        name, (posts, words) = "embedding-attention", self.posts(SOME_POSTS)
+        ours = self.tagging(posts, words, "--model", self.model(name))
+        self.race("attention", {f"`{name}`": ours}, {"PyTorch": self.network("tag", name, posts, "--from=lines")})
 
     def large(self) -> None:
-        count, engines = POSTS["accurate"], {"`transformers`": "f32", "in bf16": "bf16", "ONNX Runtime": "onnx"}
-        peers = {
-            name: self.theirs(count, "transformer", engine, self.transformer()) for name, engine in engines.items()
+        posts, words = self.posts(FEW_POSTS)
+        ours = {
+            "`multilingual`": self.tagging(posts, words, "--model=multilingual"),
+            "`multilingual --cascade`": self.tagging(posts, words, "--model=multilingual", "--cascade"),
+            "`accurate`": self.tagging(posts, words, "--model", self.model("accurate")),
         }
-        self.race("large", {"`accurate`": self.ours("accurate", count)}, peers)
+        theirs: dict[str, Trial] = {
+            "ONNX Runtime": cores(1)(partial(rate, words, "transformer", "time-onnx", self.onnx(), self.pieces())),
+            BERT_MODEL: self.theirs(FEW_POSTS, "transformer", "--model", BERT_MODEL, "tag"),
+        }
+        self.race("large", ours, theirs)
+
+    def releases(self) -> None:
+        """Against the release that --earlier names. These rounds are short, so there can be many."""
+        if not self.earlier:
+            print("No release was raced: pass --earlier.\n")
+            return
+        many, few = self.posts(MANY_POSTS), self.posts(FEW_POSTS)
+        earlier = self.tagging(*many, program=self.earlier)
+        self.race("releases small", {"`built-in`": self.tagging(*many)}, {"the earlier `built-in`": earlier})
+        ours = {
+            "`multilingual`": self.tagging(*few, "--model=multilingual"),
+            "`multilingual --cascade`": self.tagging(*few, "--model=multilingual", "--cascade"),
+        }
+        earlier = self.tagging(*few, "--model", self.earlier_accurate(), program=self.earlier)
+        self.race("releases large", ours, {"the earlier `accurate`": earlier})
 
     def threads(self) -> None:
-        for recipe, count in [(None, 100_000), ("accurate", POSTS["accurate"])]:
-            self.race(
-                recipe or "built-in", {"two threads": self.ours(recipe, count, 2)}, {"one": self.ours(recipe, count)}
-            )
+        for model, count in [("built-in", 5 * MANY_POSTS), ("multilingual", FEW_POSTS)]:
+            one, two = (self.tagging(*self.posts(count), "--model", model, threads=threads) for threads in [1, 2])
+            self.race(f"threads {model}", {"two threads": two}, {"one": one})
+
+    def repeats(self) -> None:
+        """The same posts four times each, in random order."""
+        for model, count in [("built-in", MANY_POSTS), ("multilingual", FEW_POSTS)]:
+            (posts, words), repeated = self.posts(count), self.folder / "repeated.txt"
+            lines = posts.read_bytes().split(b"\n")[:-1] * 4
+            random.Random(1).shuffle(lines)
+            repeated.write_bytes(b"\n".join(lines) + b"\n")
+            ours = {"repeated": self.tagging(repeated, 4 * words, "--model", model)}
+            self.race(f"repeats {model}", ours, {"distinct": self.tagging(posts, words, "--model", model)})
 
     def epoch(self, recipe: str, posts: Path) -> Trial:
         """The rate of the second epoch."""
@@ -174,7 +222,7 @@ class Speed(Runs):
         text = "vamos a Miami"
         commands: dict[str, Callable[[], Ran]] = {
             "jerga": lambda: jerga("tag", "--text", text),
-            "spaCy": lambda: run(sys.executable, "-c", f"import spacy; spacy.load({str(self.spacy())!r})({text!r})"),
+            "spaCy": lambda: run(sys.executable, "-c", f"import spacy; spacy.load({SPACY_MODELS[0]!r})({text!r})"),
         }
         with cores(1):
             rounds = [{name: command() for name, command in commands.items()} for _ in range(self.rounds)]
@@ -189,57 +237,32 @@ class Speed(Runs):
         )
         table(["start to first result", "ms", "MB"], [*rows, ["times as fast", ratio, ""]])
 
-    def rates(self, *titles: str) -> dict[str, float]:
-        files = (json.loads((self.folder / f"rates-{title}.json").read_text()) for title in titles)
-        return {name: rate for file in files for name, rate in file.items()}
-
     def peak(self) -> None:
         """Needs the rates of `small` and `large`."""
         from operations import of_built_in, of_encoder
 
-        command = ["cargo", "run", "--release", f"--manifest-path={ROOT}/crates/jerga-kernels/Cargo.toml"]
-        floats, peak = map(float, cores(1)(run)(*command, "--example=peak").out.split())
+        floats, peak = map(float, cores(1)(example)("jerga-kernels", "peak").split())
         print(f"The peak, in billions of operations a second: {floats / 1e9:.0f} in f32, {peak / 1e9:.0f} in int8.\n")
-        rates, counts = self.rates("small", "large"), {"built-in": of_built_in(self.posts(POSTS["fast"])[0])}
-        counts["`accurate`"] = of_encoder(self.posts(POSTS["accurate"])[0], ACCURATE_LAYERS)
+        rates = saved_rates(self.folder)
+        counts = {
+            "`built-in`": of_built_in(self.posts(MANY_POSTS)[0]),
+            "`multilingual`": of_encoder(self.pieces(), ENCODER_LAYERS) / self.posts(FEW_POSTS)[1],
+        }
         table(
             ["model", "million operations a word", "share of the int8 peak"],
             ([name, f"{count / 1e6:.2f}", f"{count * rates[name] / peak:.0%}"] for name, count in counts.items()),
-        )
-
-    def plot(self) -> None:
-        """Needs the rates of `small`, `attention` and `large`."""
-        from chart import draw
-
-        rates = self.rates("small", "attention", "large")
-        systems: dict[str, list[object]] = {f"`{name}`": ["--model", self.model(name)] for name in POSTS}
-        systems["built-in"] = []
-        for name, folder in [("spaCy", self.spacy()), ("`transformers`", self.transformer())]:
-            systems[name] = ["--predicted", folder / "predicted.conll"]
-        gold = self.split("tweebank", "test")
-        scores = {
-            name: [100 * report("eval", gold, *flags, *more)["f1"] for more in [[], ["--map-labels=MISC=O"]]]
-            for name, flags in systems.items()
-        }
-        table(
-            ["`tweebank` test", "F1", "F1 on PER, LOC and ORG"],
-            ([name, *(f"{f1:.1f}" for f1 in pair)] for name, pair in scores.items()),
-        )
-        draw(
-            {name: (rates[name], scores[name][1]) for name in systems},
-            {"spaCy", "`transformers`"},
-            ROOT / "docs/speed.svg",
         )
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parts = ["models", "small", "attention", "large", "threads", "start", "training", "tuning", "peak", "plot"]
-    given = options(parser, parts)
+    parser.add_argument("--earlier", type=Path, help="the jerga command of an earlier release, to race as a peer")
+    parts = ["small", "attention", "large", "releases", "threads", "repeats", "start"]
+    given = options(parser, ["models", *parts, "training", "tuning", "peak"])
     os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
     speed = Speed(given)
-    speed.vectors, speed.rounds = given.vectors, given.rounds
+    speed.vectors, speed.rounds, speed.earlier = given.vectors, given.rounds, given.earlier
     for name in given.only:
         getattr(speed, name)()
 

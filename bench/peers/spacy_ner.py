@@ -1,10 +1,11 @@
-"""spaCy's default entity recogniser, with word vectors, trained on a CoNLL file."""
+"""spaCy's ready pipelines, and its default entity recogniser trained on a CoNLL file, with word vectors."""
 
 import random
 import sys
 from pathlib import Path
 
 import spacy
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vectors import Vectors
@@ -57,17 +58,18 @@ class SpacyPeer:
         recogniser.from_bytes(best, exclude=["vocab"])
 
     def predict(self, gold: Path, output: Path) -> None:
-        """Writes the posts of `gold` with its own tags."""
-        tags = [
-            [f"{token.ent_iob_}-{token.ent_type_}".rstrip("-") for token in post]
-            for post in self.tagged(self.examples(gold))
-        ]
-        write(output, [(words, found) for (words, _), found in zip(read(gold), tags, strict=True)])
+        predict(self.nlp, gold, output)
 
 
-def tag(folder: Path, posts: Path, output: Path) -> None:
-    nlp = spacy.load(folder)
+def predict(nlp: Language, gold: Path, output: Path) -> None:
+    """Writes the posts of `gold` with the tags of `nlp`."""
+    posts = [words for words, _ in read(gold)]
+    docs = nlp.pipe((Doc(nlp.vocab, words) for words in posts), batch_size=TAGGING_BATCH)
+    tags = [[f"{token.ent_iob_}-{token.ent_type_}".rstrip("-") for token in doc] for doc in docs]
+    write(output, list(zip(posts, tags, strict=True)))
 
+
+def tag(nlp: Language, posts: Path, output: Path) -> None:
     def entities(texts: list[str]) -> list[list[Entity]]:
         docs = nlp.pipe(texts, batch_size=TAGGING_BATCH)
         return [[(span.start_char, span.end_char, span.label_) for span in doc.ents] for doc in docs]
@@ -75,16 +77,6 @@ def tag(folder: Path, posts: Path, output: Path) -> None:
     time_tagging(posts, output, entities)
 
 
-def train(vectors: Path, posts: Path, dev: Path, gold: Path, folder: Path) -> None:
-    """Saves the pipeline in `folder`, and writes its tags for `gold` there."""
-    peer = SpacyPeer(vectors)
-    peer.train(posts, dev, seed=1)
-    peer.nlp.to_disk(folder)
-    peer.predict(gold, folder / "predicted.conll")
-
-
 if __name__ == "__main__":
-    if sys.argv[1] == "train":
-        train(*map(Path, sys.argv[2:]))
-    else:
-        tag(*map(Path, sys.argv[2:]))
+    work, name, *paths = sys.argv[1:]
+    {"predict": predict, "tag": tag}[work](spacy.load(name, enable=["ner"]), *map(Path, paths))

@@ -1,17 +1,17 @@
-"""XLM-R base with a token classifier, in `transformers` and in ONNX Runtime.
+"""Token classifiers in `transformers`, and XLM-R base in ONNX Runtime.
 
 Batches hold posts of like length. The input table is not trained, as in jerga's `finetune`.
 """
 
 import argparse
+import json
 import random
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
+from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from peers import Entity, Post, batches, read, time_tagging, write
 
@@ -56,16 +56,23 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
         self.optimizer.step()
 
-    def predict(self, post: Post) -> Post:
-        encoding, tags = self.encode([post]), ["O"] * len(post[0])
-        best = self.model(**encoding).logits[0].argmax(1)
+
+def predict(model: Any, tokenizer: Any, gold: Path, output: Path) -> None:
+    """Writes the posts of `gold` with the tags of `model`."""
+
+    def tagged(words: list[str]) -> Post:
+        encoding, tags = tokenizer([words], is_split_into_words=True, return_tensors="pt"), ["O"] * len(words)
+        best = model(**encoding).logits[0].argmax(1).tolist()
         for at in firsts(encoding, 0):
-            tags[encoding.word_ids(0)[at]] = self.tags[best[at]]
-        return post[0], tags
+            tags[encoding.word_ids(0)[at]] = model.config.id2label[best[at]]
+        return words, tags
+
+    with torch.inference_mode():
+        write(output, [tagged(words) for words, _ in read(gold)])
 
 
-def train(posts: Path, gold: Path, folder: Path) -> None:
-    """Fine-tunes, saves the model in `folder`, and writes its tags for `gold` there."""
+def train(posts: Path, gold: Path, output: Path) -> None:
+    """Fine-tunes XLM-R, and writes its tags for `gold`."""
     trainer, order = Trainer(read(posts)), random.Random(1)
     steps = [batch for _ in range(EPOCHS) for batch in order.sample(trainer.batches, len(trainer.batches))]
     for number, batch in enumerate(steps):
@@ -73,9 +80,7 @@ def train(posts: Path, gold: Path, folder: Path) -> None:
         trainer.optimizer.param_groups[0]["lr"] = RATE * min(done / 0.1, (1 - done) / 0.9)
         # bf16 is faster than f32 only where the processor has it.
         trainer.step(batch, halved=torch.cpu._is_avx512_bf16_supported())
-    trainer.model.eval().save_pretrained(folder)
-    with torch.inference_mode():
-        write(folder / "predicted.conll", [trainer.predict(post) for post in read(gold)])
+    predict(trainer.model.eval(), trainer.tokenizer, gold, output)
 
 
 def time_training(posts: Path) -> None:
@@ -88,15 +93,13 @@ def time_training(posts: Path) -> None:
     print(time.perf_counter() - start)
 
 
-def export(folder: Path, layers: int) -> None:
-    """The first `layers` and the classifier, fused where ONNX Runtime can, in int8."""
+def export(output: Path, layers: int) -> None:
+    """The first `layers` of XLM-R and an untrained classifier, fused where ONNX Runtime can, in int8."""
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
 
-    model = AutoModelForTokenClassification.from_pretrained(
-        folder, num_hidden_layers=layers, attn_implementation="eager"
-    )
-    names, floats = ["input_ids", "attention_mask"], folder / "f32.onnx"
+    model = AutoModelForTokenClassification.from_pretrained(NAME, num_hidden_layers=layers, attn_implementation="eager")
+    names, floats = ["input_ids", "attention_mask"], output.with_suffix(".f32.onnx")
     example = AutoTokenizer.from_pretrained(NAME)(["one", "two words"], padding=True, return_tensors="pt")
     axes = {name: {0: "posts", 1: "pieces"} for name in names}
     torch.onnx.export(
@@ -111,34 +114,42 @@ def export(folder: Path, layers: int) -> None:
     optimize_model(str(floats), "bert", model.config.num_attention_heads, model.config.hidden_size).save_model_to_file(
         str(floats)
     )
-    quantize_dynamic(floats, folder / "int8.onnx", weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1})
+    quantize_dynamic(floats, output, weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1})
     floats.unlink()
 
 
-def classifier(folder: Path, engine: str) -> Callable[[Any], Any]:
-    if engine == "onnx":
-        import onnxruntime
+def time_onnx(model: Path, pieces: Path) -> None:
+    """Only the network, on sequences that are cut into pieces already."""
+    import onnxruntime
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        session = onnxruntime.InferenceSession(folder / "int8.onnx", options, providers=["CPUExecutionProvider"])
-        return lambda inputs: session.run(None, {name: value.numpy() for name, value in inputs.items()})[0]
-    model = AutoModelForTokenClassification.from_pretrained(
-        folder, dtype=torch.bfloat16 if engine == "bf16" else torch.float32
-    )
-    return lambda inputs: model(**inputs).logits
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    tokenizer = AutoTokenizer.from_pretrained(NAME)
+    sequences = sorted(map(json.loads, pieces.read_text().splitlines()), key=len)
+    inputs = [
+        dict(tokenizer.pad({"input_ids": batch}, return_tensors="np")) for batch in batches(sequences, TAGGING_BATCH)
+    ]
+    session.run(None, inputs[0])
+    start = time.perf_counter()
+    for batch in inputs:
+        session.run(None, batch)
+    print(time.perf_counter() - start)
 
 
-def tag(folder: Path, engine: str, posts: Path, output: Path) -> None:
-    tokenizer, tags = AutoTokenizer.from_pretrained(NAME), AutoConfig.from_pretrained(folder).id2label
-    classify = classifier(folder, engine)
+def load(name: str) -> tuple[Any, Any]:
+    return AutoModelForTokenClassification.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+
+
+def tag(model: Any, tokenizer: Any, posts: Path, output: Path) -> None:
+    tags = model.config.id2label
 
     def entities(texts: list[str]) -> list[list[Entity]]:
         encoding = tokenizer(texts, truncation=True, return_offsets_mapping=True)
         found: list[list[Entity]] = [[] for _ in texts]
         for rows in batches(sorted(range(len(texts)), key=lambda row: len(encoding["input_ids"][row])), TAGGING_BATCH):
             inputs = tokenizer.pad({"input_ids": [encoding["input_ids"][row] for row in rows]}, return_tensors="pt")
-            for row, best in zip(rows, classify(inputs).argmax(-1).tolist(), strict=True):
+            for row, best in zip(rows, model(**inputs).logits.argmax(-1).tolist(), strict=True):
                 for at in (at for at in firsts(encoding, row) if tags[best[at]] != "O"):
                     start, end = encoding.word_to_chars(row, encoding.token_to_word(row, at))
                     if tags[best[at]].startswith("I-") and found[row] and found[row][-1][1] >= start - 1:
@@ -152,9 +163,10 @@ def tag(folder: Path, engine: str, posts: Path, output: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", choices=["train", "time-training", "export", "f32", "bf16", "onnx"])
+    parser.add_argument("work", choices=["train", "time-training", "export", "time-onnx", "predict", "tag"])
     parser.add_argument("paths", type=Path, nargs="+")
-    parser.add_argument("--layers", type=int)
+    parser.add_argument("--model", help="a tagger on the hub, to predict or tag with")
+    parser.add_argument("--layers", type=int, help="how many to export")
     given = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -164,8 +176,12 @@ def main() -> None:
         time_training(*given.paths)
     elif given.work == "export":
         export(given.paths[0], given.layers)
+    elif given.work == "time-onnx":
+        time_onnx(*given.paths)
+    elif given.work == "predict":
+        predict(*load(given.model), *given.paths)
     else:
-        tag(given.paths[0], given.work, *given.paths[1:])
+        tag(*load(given.model), *given.paths)
 
 
 if __name__ == "__main__":

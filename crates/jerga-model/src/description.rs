@@ -12,12 +12,12 @@ use crate::sources::Sources;
 
 /// The keys that belong to no word source.
 const NETWORK_DEFAULTS: &str = r#"[model]
-combiner = "attention"      # or "concat"
+combiner = "attention"      # "attention" weighs the word sources; "concat" only puts them side by side
 attention_size = 64
 hidden = [128, 128, 128]    # each BiLSTM layer's size, for one direction
 relu = false                # on the top layer's states
-crf = "bigram"              # or "unigram"
-tags = "bio"                # or "bioes"; or "io", in which neighbours of one type are one entity
+crf = "bigram"              # a token has a score for each pair of tags ("bigram") or for each tag ("unigram")
+tags = "bio"                # "bio", "bioes", or "io", in which neighbours of one type are one entity
 units = false               # read the parts of tokens, such as a hashtag's words, all in plain letters
 optional_handles = false    # give names in handles only when asked to, as the ready models do
 optional_labels = []        # give these labels only when asked to, as the built-in model does with three of its six

@@ -33,7 +33,7 @@ pub struct Capitals {
 impl Source for Capitals {
     fn defaults() -> &'static str {
         r#"capitals_size = 8           # 0 turns the capitalisation embedding off
-capitals_classes = "three"  # or "five", which tells mixed case and no case from lower case
+capitals_classes = "three"  # "three", or "five", which tells mixed case and no case from lower case
 "#
     }
 

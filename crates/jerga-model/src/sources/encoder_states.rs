@@ -41,7 +41,7 @@ impl Source for EncoderStates {
         r#"
 [model.encoder]             # the states of the transformer that training.encoder names
 layers = []                 # groups of layers, as in [[4], [8, 9]]: each group's mean is an input. With none, see training.encoder.depths
-pooling = "mean"            # of a word's pieces, or its "first"
+pooling = "mean"            # a word's state is the "mean" of its pieces' states, or that of the "first"
 restore_case = false        # in a post with no capitals, the encoder reads "miami" as "Miami", which it knows better
 shorten = false             # the encoder reads a link as "http" and a run of emoji as its first, which saves time
 "#

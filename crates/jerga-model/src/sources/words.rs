@@ -46,7 +46,7 @@ impl Source for Words {
 norm = 16.0                 # the length that fixed word vectors are scaled to; 0 leaves them as they are
 learned_size = 100          # the width of the table that is learnt with neither fixed vectors nor word pieces
 pieces_size = 0             # the width of the word pieces taken from the encoder's input table; 0 for none
-unknown = "hashed"          # a word with no vector gets values from its spelling, or one "shared" vector
+unknown = "hashed"          # a word with no vector gets values "hashed" from its spelling, or one "shared" vector
 "#
     }
 

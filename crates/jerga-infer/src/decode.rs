@@ -1,5 +1,6 @@
 //! From the members' CRF lattices for one post to its entities and their probabilities.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use jerga_corpus::Label;
@@ -43,8 +44,11 @@ impl MemberLattice<'_> {
 
     /// That of an entity, if the member has its label.
     fn score(&self, posterior: &Posterior, tokens: &Range<usize>, label: &Label) -> Option<f32> {
-        let probability = self.tags.probability(posterior, tokens, label)?;
-        Some(self.calibration.map_or(probability, |calibration| calibration.score(probability)))
+        self.tags.probability(posterior, tokens, label).map(|probability| self.calibrated(probability))
+    }
+
+    fn calibrated(&self, probability: f32) -> f32 {
+        self.calibration.map_or(probability, |calibration| calibration.score(probability))
     }
 }
 
@@ -80,14 +84,21 @@ impl PostLattices<'_> {
         has_label(&self.members[member]) && !is_overruled
     }
 
+    /// Overlaps are settled by probabilities and not by scores. A ready network's scores are calibrated and a new one's are
+    /// not, so the new one would win too often.
     fn by_priority(&self) -> Vec<TokenSpan> {
-        let own_entities = |(number, member): (usize, &MemberLattice<'_>)| {
-            member.best_entities().into_iter().filter(move |(_, label)| self.speaks_for(number, label))
-        };
-        let mut entities = self.with_scores(self.members.iter().enumerate().flat_map(own_entities).collect());
+        let mut candidates = Vec::new();
+        for (number, member) in self.members.iter().enumerate() {
+            let posterior = LazyCell::new(|| member.lattice.posterior());
+            let own = member.best_entities().into_iter().filter(|(_, label)| self.speaks_for(number, label));
+            for (tokens, label) in own {
+                let probability = member.tags.probability(&posterior, &tokens, &label).unwrap_or(0.0);
+                candidates.push((TokenSpan { tokens, label, score: member.calibrated(probability) }, probability));
+            }
+        }
         let gives_way = |entity: &TokenSpan| self.members.iter().any(|member| member.overrules.contains(&entity.label));
-        entities.sort_by(|a, b| gives_way(a).cmp(&gives_way(b)).then(b.score.total_cmp(&a.score)));
-        without_overlaps(entities)
+        candidates.sort_by(|a, b| gives_way(&a.0).cmp(&gives_way(&b.0)).then(b.1.total_cmp(&a.1)));
+        without_overlaps(candidates.into_iter().map(|(entity, _)| entity).collect())
     }
 
     /// `[tokens, labels]`: the probability that a token is in an entity with each of `labels`.

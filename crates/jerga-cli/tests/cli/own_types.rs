@@ -54,8 +54,8 @@ fn a_type_is_added_beside_those_of_the_built_in_model() {
     let log = desk.ok("train games.txt --init built-in -o new.jerga").err;
     assert!(log.contains("starting from the built-in model: game resembles"), "{log}");
     assert!(log.contains("estimated F1") && log.lines().count() < 10, "{log}");
-    let tagged = desk.pipe("tag --model new.jerga", "Barack Obama is in Paris, playing Fortnite all night");
-    assert_eq!(tagged.entities(), ["Barack Obama/PER Paris/LOC Fortnite/game"]);
+    let tagged = desk.pipe("tag --model new.jerga", "Barack Obama is playing Fortnite in Paris");
+    assert_eq!(tagged.entities(), ["Barack Obama/PER Fortnite/game Paris/LOC"]);
     desk.fails("train games.txt --init built-in --set model.hidden=[8] -o new.jerga", "model.hidden");
 }
 

@@ -22,7 +22,7 @@ use crate::Error;
 const TRAINING_DEFAULTS: &str = include_str!("../../recipes/defaults.toml");
 
 const FROM_READY: &str = include_str!("../../recipes/from-ready.toml");
-const FROM_READY_MANY_TYPES: &str = include_str!("../../recipes/from-ready-many-types.toml");
+const FROM_READY_LONG: &str = include_str!("../../recipes/from-ready-long.toml");
 
 const BUILT_IN: [(&str, &str); 8] = [
     ("embedding-attention", include_str!("../../recipes/embedding-attention.toml")),
@@ -118,10 +118,16 @@ impl Recipe {
         Ok(recipe)
     }
 
-    /// The recipe of a run that starts from `network`, of the ready model called `name`. A short schedule keeps what the
-    /// network knows, but posts that have many examples of more types than it has need a long one to tell those apart.
-    pub(crate) fn from_ready(name: &str, network: &Member, common_types: usize) -> Self {
-        let text = if common_types > network.tags().labels().len() { FROM_READY_MANY_TYPES } else { FROM_READY };
+    /// The recipe of a run that starts from `network`, of the ready model called `name`. The posts have many examples of
+    /// each of `common_types`.
+    ///
+    /// A short schedule keeps what the network knows. Telling apart more types than it has needs a long one. Without a
+    /// transformer's states to go by, so does learning any new type.
+    pub(crate) fn from_ready(name: &str, network: &Member, common_types: &[String]) -> Self {
+        let known = network.tags().labels();
+        let has_new_type = common_types.iter().any(|label| known.iter().all(|known| **known != **label));
+        let is_long = common_types.len() > known.len() || (has_new_type && network.featurizer().encoder.is_none());
+        let text = if is_long { FROM_READY_LONG } else { FROM_READY };
         let schedule = Self::parse(text, &Place::default()).expect("the recipe is valid");
         Self { name: format!("from-{name}"), model: network.featurizer().description.clone(), ..schedule }
     }

@@ -179,8 +179,9 @@ impl<'a> Trainer<'a> {
     fn start_from(&mut self, ready: ReadyModel, keeps_types: bool) -> Result<(), Error> {
         let Runner { config, monitor, .. } = self.runner;
         let network = load_ready(ready, monitor)?.self_contained().first().clone();
-        let common_types = examples_by_type(&self.inputs.gold).into_values().filter(|&count| count >= FEW_EXAMPLES);
-        let usual = Recipe::from_ready(ready.name(), &network, common_types.count());
+        let mut examples = examples_by_type(&self.inputs.gold);
+        examples.retain(|_, count| *count >= FEW_EXAMPLES);
+        let usual = Recipe::from_ready(ready.name(), &network, &Vec::from_iter(examples.into_keys()));
         if config.recipe.is_none() {
             self.recipe = config.adjust(usual.clone())?;
         }

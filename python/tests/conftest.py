@@ -1,5 +1,6 @@
 """The tests run against the installed package, and hold it to its own command line."""
 
+import itertools
 import json
 import re
 import shutil
@@ -25,11 +26,18 @@ POSTS = [
     "line one\nand Lionel Messi\r\nin Paris",
     "so much to say about Madrid , " * 100,
 ]
+PADDING_LENGTHS = itertools.count(1)
 not_on_windows = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork, kill signals or pty")
 
 
 # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def fresh_posts(copies):
+    """Copies of `POSTS` with the same entities. No tagger has seen them, so each is really tagged."""
+    paddings = [" " * next(PADDING_LENGTHS) for _ in range(copies)]
+    return [post + padding for padding in paddings for post in POSTS]
 
 
 def jerga_command(*arguments, given=""):

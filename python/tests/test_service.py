@@ -1,4 +1,5 @@
 import http.client
+import itertools
 import json
 import shutil
 import signal
@@ -9,7 +10,7 @@ import jsonschema
 import openapi_spec_validator
 import pytest
 import requests
-from conftest import POSTS, TINY, tagged
+from conftest import POSTS, TINY, fresh_posts, tagged
 from huggingface_hub import InferenceClient
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
@@ -38,12 +39,14 @@ def wait_for_queue(service, length):
 
 
 def test_results_are_the_command_lines(serve, expected):
-    service = serve()
+    def records(posts):
+        return [{"text": post, "entities": entities} for post, entities in zip(posts, itertools.cycle(expected))]
+
+    service, together, apart = serve(), fresh_posts(100), fresh_posts(20)
     assert service.url.startswith("http://127.0.0.1:")
-    records = [{"text": post, "entities": entities} for post, entities in zip(POSTS, expected, strict=True)]
-    assert tag(service, texts=POSTS * 100).json() == {"results": records * 100}
+    assert tag(service, texts=together).json() == {"results": records(together)}
     with ThreadPoolExecutor(16) as clients:
-        assert list(clients.map(lambda post: tag(service, text=post).json(), POSTS * 20)) == records * 20
+        assert list(clients.map(lambda post: tag(service, text=post).json(), apart)) == records(apart)
     assert tag(service, texts=[]).json() == {"results": []}
     sure = tag(service, texts=POSTS, offsets="utf16", min_score=0.9).json()["results"]
     assert [record["entities"] for record in sure] == tagged(POSTS, "--offsets=utf16", "--min-score=0.9") != expected

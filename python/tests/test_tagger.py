@@ -16,7 +16,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import spacy
-from conftest import EXAMPLES, POSTS, TINY, UNITS, jerga_command, not_on_windows, tagged
+from conftest import EXAMPLES, POSTS, TINY, UNITS, fresh_posts, jerga_command, not_on_windows, tagged
 
 TAGGER = jerga.load()
 
@@ -30,7 +30,7 @@ def test_the_example_in_the_docstring_holds():
 
 
 def test_entities_are_the_command_lines_and_slice_the_text(expected):
-    assert plain(TAGGER.tag_batch(iter(POSTS))) == plain(map(TAGGER.tag, POSTS)) == expected
+    assert plain(TAGGER.tag_batch(iter(POSTS))) == plain(map(jerga.load().tag, POSTS)) == expected
     assert all(post[found.start : found.end] == found.text for post in POSTS for found in TAGGER.tag(post))
     assert plain(jerga.load(TINY, threads=1).tag_batch(POSTS)) == tagged(POSTS, "--model", TINY)
 
@@ -115,22 +115,24 @@ def tag_in_child(posts):
 @pytest.mark.filterwarnings("ignore:.*fork")
 @not_on_windows
 def test_threads_and_forks_of_a_busy_tagger_agree(expected):
+    batches = [fresh_posts(10) for _ in range(44)]
     with ThreadPoolExecutor(4) as threads:
-        results = threads.map(tag_in_child, [POSTS * 10] * 40)
+        results = threads.map(tag_in_child, batches[:40])
         with multiprocessing.get_context("fork").Pool(2) as children:
-            assert children.map_async(tag_in_child, [POSTS * 10] * 4).get(60) == [expected * 10] * 4
+            assert children.map_async(tag_in_child, batches[40:]).get(60) == [expected * 10] * 4
         assert list(results) == [expected * 10] * 40
 
 
 @not_on_windows
 def test_another_thread_runs_meanwhile_and_its_ctrl_c_ends_the_call(expected):
-    # Whole, this would take many minutes. The timer can fire only if the GIL is free.
-    posts, start = [f"{number} {POSTS[-1]}" for number in range(100_000)], time.monotonic()
+    # Whole, this would take many minutes: a post is forgotten long before it comes again.
+    posts, start = [f"{number} {POSTS[-1]}" for number in range(100_000)] * 10, time.monotonic()
+    # The timer can fire only if the GIL is free.
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         TAGGER.tag_batch(posts)
     assert time.monotonic() - start < 120
-    assert plain(TAGGER.tag_batch(POSTS)) == expected
+    assert plain(TAGGER.tag_batch(fresh_posts(1))) == expected
 
 
 @pytest.mark.parametrize(

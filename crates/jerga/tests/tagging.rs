@@ -37,9 +37,15 @@ fn names<'a>(tagger: &Tagger, text: &'a str) -> Vec<(&'a str, String)> {
 
 #[test]
 fn a_tagger_is_shared_between_threads() {
-    let (tagger, text) = (tagger(), "de fiesta con Shakira en Nueva York");
+    let tagger = tagger();
     let expected = [("Shakira", "PER".into()), ("Nueva York", "LOC".into())];
-    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| assert_eq!(names(&tagger, text), expected)))));
+    // The texts differ, since a repeated one is not tagged again.
+    let texts = [0, 1, 2, 3].map(|spaces| format!("de fiesta con Shakira en Nueva York{}", " ".repeat(spaces)));
+    std::thread::scope(|scope| {
+        for text in &texts {
+            scope.spawn(|| assert_eq!(names(&tagger, text), expected));
+        }
+    });
     assert_eq!(tagger.labels().collect::<Vec<_>>(), ["LOC", "ORG", "PER"]);
 }
 
